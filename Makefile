@@ -1,0 +1,70 @@
+# Build, install and test the fasthash extension with PGXS:
+#
+#   make && make install && make installcheck
+#
+# The targets listed in TASKS need no installed server.  They run the scripts
+# in scripts/, which set up a private one; PG=17 chooses its version.
+
+PG_CONFIG ?= pg_config
+
+TASKS = test lint format
+
+# The top of the source tree, which in a VPATH build is not the current directory.
+top := $(or $(VPATH),$(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST)))))
+
+# The files that match the given patterns, relative to the top.
+tree = $(sort $(patsubst $(top)/%,%,$(wildcard $(addprefix $(top)/,$(1)))))
+
+ifneq ($(filter-out $(TASKS),$(or $(MAKECMDGOALS),all)),)
+
+EXTENSION = fasthash
+DATA = $(call tree,fasthash--*.sql)
+PGFILEDESC = "fasthash - fasthash and fastbtree index access methods"
+
+MODULE_big = fasthash
+OBJS = $(patsubst %.c,%.o,$(call tree,src/*.c src/*/*.c))
+PG_CPPFLAGS = -I$(top)/src
+
+REGRESS = $(basename $(notdir $(call tree,sql/*.sql)))
+REGRESS_OPTS = --load-extension=fasthash
+REGRESS_PREP = regress-includes
+ISOLATION = $(basename $(notdir $(call tree,specs/*.spec)))
+ISOLATION_OPTS = --load-extension=fasthash
+TAP_TESTS = 1
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+ifeq ($(wildcard $(PGXS)),)
+$(error PostgreSQL's development files were not found: install them, or set PG_CONFIG)
+endif
+include $(PGXS)
+
+ifeq ($(filter 15 16 17 18,$(MAJORVERSION)),)
+$(error fasthash supports PostgreSQL 15 to 18, but $(PG_CONFIG) belongs to $(VERSION))
+endif
+
+override PROVE_FLAGS += -I t/lib
+
+$(OBJS) $(OBJS:.o=.bc): $(call tree,src/*.h src/*/*.h) | object-dirs
+
+# A VPATH build starts without the directories that the objects go to.
+object-dirs:
+	@$(MKDIR_P) $(sort $(dir $(OBJS)))
+
+# The tests read their shared includes relative to the build directory.
+regress-includes:
+	@$(MKDIR_P) sql
+	@for f in $(call tree,sql/*.psql); do \
+		test -e $$f || ln -s '$(abspath $(top))'/$$f $$f || exit; \
+	done
+
+.PHONY: object-dirs regress-includes
+
+endif
+
+test:
+	@$(top)/scripts/test $(PG)
+
+lint format:
+	@$(top)/scripts/$@
+
+.PHONY: $(TASKS)
