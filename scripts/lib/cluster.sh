@@ -3,7 +3,7 @@
 # Throwaway clusters.  Each listens only on a Unix socket in its own data
 # directory, so any number can run at once.
 
-# start_cluster [SETTING...]
+# start_cluster SETTING...
 #
 # Create and start a cluster, and point libpq's environment at it.  It logs to
 # log/postmaster.log in the tree, and is removed when the script exits.
@@ -15,7 +15,7 @@ start_cluster()
 	quietly as_user initdb --no-sync --no-locale --encoding=UTF8 --auth=trust \
 		--username=postgres
 	printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '$PGHOST'" \
-		'fsync = off' "$@" >>"$PGDATA/postgresql.conf"
+		"$@" >>"$PGDATA/postgresql.conf"
 	quietly as_user pg_ctl start --log="$run/tree/log/postmaster.log" || {
 		tail "$run/tree/log/postmaster.log" >&2
 		die "the server did not start"
