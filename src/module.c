@@ -3,10 +3,30 @@
  * module.c
  *	  Library entry point: settings and hook registration.
  *
+ * The library is loaded when a backend first opens one of its indexes, which
+ * can be in the middle of any statement.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include "common/batch.h"
+#include "common/fault.h"
 #include "fmgr.h"
+#include "utils/guc.h"
 
 PG_MODULE_MAGIC;
+
+#if PG_VERSION_NUM < 160000
+void		_PG_init(void);
+#endif
+
+void
+_PG_init(void)
+{
+	fx_batch_init();
+	fx_statement_init();
+	fx_fault_init();
+
+	MarkGUCPrefixReserved("fasthash");
+}

@@ -1,0 +1,54 @@
+/*-------------------------------------------------------------------------
+ *
+ * activity.h
+ *	  This backend's counters, as shown by fasthash_activity().
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FX_ACTIVITY_H
+#define FX_ACTIVITY_H
+
+#define FX_COUNTERS(X) \
+	X(FX_INSERTS, "inserts") \
+	X(FX_LOOKUPS, "lookups") \
+	X(FX_LOOKUP_PAGES, "lookup_pages") \
+	X(FX_PREFETCHES, "prefetches") \
+	X(FX_METAPAGE_LOCKS, "metapage_locks") \
+	X(FX_CREDITS, "credits") \
+	X(FX_CREDITS_DEFERRED, "credits_deferred") \
+	X(FX_SPLITS, "splits") \
+	X(FX_SPLITS_AVOIDED, "splits_avoided") \
+	X(FX_OVERFLOW_BATCHES, "overflow_batches") \
+	X(FX_OVERFLOW_CLAIMS, "overflow_claims") \
+	X(FX_OVERFLOW_FREES, "overflow_frees") \
+	X(FX_LEAKS_RECLAIMED, "leaks_reclaimed") \
+	X(FX_POSTINGS_CREATED, "postings_created") \
+	X(FX_POSTINGS_DISSOLVED, "postings_dissolved") \
+	X(FX_ENTRIES_MARKED, "entries_marked") \
+	X(FX_ENTRIES_SKIPPED, "entries_skipped") \
+	X(FX_ENTRIES_SHED, "entries_shed") \
+	X(FX_KEYS_COMPARED, "keys_compared") \
+	X(FX_BUILD_RUNS, "build_runs") \
+	X(FX_CACHE_HITS, "cache_hits") \
+	X(FX_CACHE_MISSES, "cache_misses") \
+	X(FX_BATCH_ENTRIES, "batch_entries") \
+	X(FX_BATCH_FLUSHES, "batch_flushes") \
+	X(FX_INDEX_STATES, "index_states")
+
+#define FX_COUNTER_SYMBOL(symbol, name) symbol,
+
+typedef enum FxCounter
+{
+	FX_COUNTERS(FX_COUNTER_SYMBOL)
+	FX_NUM_COUNTERS
+} FxCounter;
+
+extern int64 fx_counters[FX_NUM_COUNTERS];
+
+static inline void
+fx_count(FxCounter counter, int64 amount)
+{
+	fx_counters[counter] += amount;
+}
+
+#endif							/* FX_ACTIVITY_H */

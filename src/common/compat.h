@@ -1,0 +1,97 @@
+/*-------------------------------------------------------------------------
+ *
+ * compat.h
+ *	  Differences between the supported PostgreSQL versions.
+ *
+ * Code elsewhere is written against the newest version; older ones get the
+ * missing names here.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FX_COMPAT_H
+#define FX_COMPAT_H
+
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
+#error "fasthash supports PostgreSQL 15 to 18"
+#endif
+
+#include "access/genam.h"
+#include "access/nbtxlog.h"
+#include "access/relscan.h"
+#include "catalog/catalog.h"
+#include "executor/executor.h"
+#include "pgstat.h"
+#include "storage/smgr.h"
+#include "utils/rel.h"
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+/* Does core accept any method's unique index where it accepts btree's? */
+#define FX_CORE_KNOWS_UNIQUE_METHODS	(PG_VERSION_NUM >= 180000)
+
+/* Can a subscriber find rows through a replica identity of any method? */
+#define FX_CORE_APPLIES_BY_ANY_METHOD	(PG_VERSION_NUM / 10000 != 17)
+
+#if PG_VERSION_NUM < 160000
+typedef RelFileNode RelFileLocator;
+typedef PGAlignedBlock PGIOAlignedBlock;
+
+#define RelFileLocatorEquals(a, b)	RelFileNodeEquals(a, b)
+#define fx_locator(rel)				((rel)->rd_node)
+#else
+#define fx_locator(rel)				((rel)->rd_locator)
+#endif
+
+/* ExecutorRun lost its last argument in 18. */
+#if PG_VERSION_NUM < 180000
+#define FX_RUN_PARAMS \
+	QueryDesc *query, ScanDirection direction, uint64 count, bool once
+#define FX_RUN_ARGS		query, direction, count, once
+#else
+#define FX_RUN_PARAMS	QueryDesc *query, ScanDirection direction, uint64 count
+#define FX_RUN_ARGS		query, direction, count
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define fx_vacuum_delay_point()		vacuum_delay_point()
+#else
+#define fx_vacuum_delay_point()		vacuum_delay_point(false)
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define RestrictSearchPath() \
+	((void) set_config_option("search_path", "pg_catalog, pg_temp", \
+							  PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, \
+							  true, 0, false))
+#endif
+
+/* Count one search of an index, for pg_stat and for EXPLAIN. */
+static inline void
+fx_count_search(IndexScanDesc scan)
+{
+	pgstat_count_index_scan(scan->indexRelation);
+#if PG_VERSION_NUM >= 180000
+	if (scan->instrument)
+		scan->instrument->nsearches++;
+#endif
+}
+
+/* Fill in the record that cancels standby snapshots up to horizon. */
+static inline void
+fx_fill_conflict_record(xl_btree_reuse_page *record, Relation index,
+						Relation heap, FullTransactionId horizon)
+{
+	memset(record, 0, sizeof(*record));
+#if PG_VERSION_NUM < 160000
+	record->node = fx_locator(index);
+	record->latestRemovedFullXid = horizon;
+#else
+	record->locator = fx_locator(index);
+	record->snapshotConflictHorizon = horizon;
+	record->isCatalogRel = RelationIsAccessibleInLogicalDecoding(heap);
+#endif
+}
+
+#endif							/* FX_COMPAT_H */

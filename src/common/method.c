@@ -1,0 +1,49 @@
+/*-------------------------------------------------------------------------
+ *
+ * method.c
+ *	  What the shared code knows about the two index methods.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "common/method.h"
+#include "utils/lsyscache.h"
+
+static const FxMethod *methods[2];
+static int	nmethods;
+
+void
+fx_method_register(const FxMethod *method)
+{
+	Assert(nmethods < (int) lengthof(methods));
+	methods[nmethods++] = method;
+}
+
+/* Return the method of one of our indexes, or NULL for any other relation. */
+const FxMethod *
+fx_method_of(Relation index)
+{
+	for (int i = 0; i < nmethods && index->rd_indam != NULL; i++)
+	{
+		if (index->rd_indam->ambuild == methods[i]->build)
+			return methods[i];
+	}
+	return NULL;
+}
+
+/* Return the operator that compares two keys of a column, counted from 0. */
+Oid
+fx_equality_operator(Relation index, int column)
+{
+	Oid			type = index->rd_opcintype[column];
+	Oid			equal = get_opfamily_member(index->rd_opfamily[column],
+											type, type, FX_EQUAL_STRATEGY);
+
+	if (!OidIsValid(equal))
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				 errmsg("operator class of column %d of index \"%s\" has no equality operator",
+						column + 1, RelationGetRelationName(index))));
+	return equal;
+}

@@ -1,0 +1,51 @@
+/*-------------------------------------------------------------------------
+ *
+ * method.h
+ *	  What the shared code knows about the two index methods.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FX_METHOD_H
+#define FX_METHOD_H
+
+#include "access/amapi.h"
+#include "access/stratnum.h"
+#include "utils/rel.h"
+
+/* In both methods.  Logical replication on 15 and 16 assumes the number. */
+#define FX_EQUAL_STRATEGY	BTEqualStrategyNumber
+
+typedef struct FxMethod
+{
+	const char *name;
+	Oid			model;			/* whose operator classes it mirrors */
+	ambuild_function build;		/* identifies the method's indexes */
+} FxMethod;
+
+/* An index opened by one of the inspection functions. */
+typedef struct FxInspection
+{
+	Relation	heap;
+	Relation	index;
+	LOCKMODE	lockmode;
+	Oid			saved_user;
+	int			saved_security;
+	int			saved_settings;
+} FxInspection;
+
+/* method.c */
+extern void fx_method_register(const FxMethod *method);
+extern const FxMethod *fx_method_of(Relation index);
+extern Oid	fx_equality_operator(Relation index, int column);
+
+/* advice.c */
+extern void fx_advise_on_new_index(Relation heap, Relation index,
+								   struct IndexInfo *info);
+
+/* inspect.c */
+extern void fx_inspection_begin(FxInspection *inspection, Oid indexid,
+								const FxMethod *method, LOCKMODE lockmode);
+extern void fx_inspection_end(FxInspection *inspection);
+extern struct SnapshotData *fx_inspection_snapshot(FxInspection *inspection);
+
+#endif							/* FX_METHOD_H */

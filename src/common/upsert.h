@@ -1,0 +1,15 @@
+/*-------------------------------------------------------------------------
+ *
+ * upsert.h
+ *	  INSERT ... ON CONFLICT on servers that expect unique indexes to be btrees.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FX_UPSERT_H
+#define FX_UPSERT_H
+
+#include "executor/execdesc.h"
+
+extern void fx_upsert_prepare(QueryDesc *query);
+
+#endif							/* FX_UPSERT_H */
