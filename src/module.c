@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "btree/fastbtree.h"
 #include "common/batch.h"
 #include "common/fault.h"
 #include "fmgr.h"
@@ -27,6 +28,7 @@ _PG_init(void)
 	fx_batch_init();
 	fx_statement_init();
 	fx_fault_init();
+	fb_init();
 
 	MarkGUCPrefixReserved("fasthash");
 }

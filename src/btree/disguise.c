@@ -1,0 +1,55 @@
+/*-------------------------------------------------------------------------
+ *
+ * disguise.c
+ *	  Presenting an index to core as one of btree's own.
+ *
+ * Before 18, btree's build refuses an index of another access method, and in
+ * every version the macros that read its options assert the same.  Changing
+ * the relcache entry would last only until the next invalidation, so core is
+ * given a copy, with its own version of all that an invalidation replaces.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "btree/disguise.h"
+#include "common/compat.h"
+
+/*
+ * Return a stand-in for the open index.  The storage manager keeps a pointer
+ * into it, so the caller must reach fb_disguise_end() even after an error.
+ */
+Relation
+fb_disguise_begin(FbDisguise *disguise, Relation index)
+{
+	Relation	copy = &disguise->relation;
+
+	/* The statistics entry points back at whichever relation uses it first. */
+	(void) pgstat_should_count_relation(index);
+
+	*copy = *index;
+	copy->rd_smgr = NULL;
+	copy->rd_amcache = NULL;
+
+	memcpy(&disguise->form, index->rd_rel, CLASS_TUPLE_SIZE);
+	disguise->form.relam = BTREE_AM_OID;
+	copy->rd_rel = &disguise->form;
+
+	if (index->rd_options != NULL)
+	{
+		disguise->options = *(BTOptions *) index->rd_options;
+		copy->rd_options = (bytea *) &disguise->options;
+	}
+
+	return copy;
+}
+
+void
+fb_disguise_end(FbDisguise *disguise)
+{
+	Relation	copy = &disguise->relation;
+
+	RelationCloseSmgr(copy);
+	if (copy->rd_amcache != NULL)
+		pfree(copy->rd_amcache);
+}

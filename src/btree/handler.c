@@ -1,0 +1,67 @@
+/*-------------------------------------------------------------------------
+ *
+ * handler.c
+ *	  The fastbtree access method: btree's callbacks, a few of them wrapped.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "btree/disguise.h"
+#include "btree/fastbtree.h"
+#include "common/state.h"
+#include "utils/fmgrprotos.h"
+
+static IndexBuildResult *
+fb_build(Relation heap, Relation index, struct IndexInfo *info)
+{
+	FbDisguise	disguise;
+	Relation	btree;
+	IndexBuildResult *result;
+
+	fx_state_reset(index);
+	fx_advise_on_new_index(heap, index, info);
+
+	btree = fb_disguise_begin(&disguise, index);
+	PG_TRY();
+	{
+		result = btbuild(heap, btree, info);
+	}
+	PG_FINALLY();
+	{
+		fb_disguise_end(&disguise);
+	}
+	PG_END_TRY();
+
+	return result;
+}
+
+const FxMethod fb_method = {
+	.name = "fastbtree",
+	.model = BTREE_AM_OID,
+	.build = fb_build,
+};
+
+PG_FUNCTION_INFO_V1(fastbtree_handler);
+
+Datum
+fastbtree_handler(PG_FUNCTION_ARGS)
+{
+	IndexAmRoutine *routine = (IndexAmRoutine *) DatumGetPointer(bthandler(fcinfo));
+
+	/* Needed to declare name_ops, whose keys are stored as cstring. */
+	routine->amstorage = true;
+	routine->ambuild = fb_build;
+#if PG_VERSION_NUM / 10000 == 17
+	/* The workers would open the index undisguised, and refuse it. */
+	routine->amcanbuildparallel = false;
+#endif
+
+	PG_RETURN_POINTER(routine);
+}
+
+void
+fb_init(void)
+{
+	fx_method_register(&fb_method);
+}
