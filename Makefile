@@ -7,7 +7,7 @@
 
 PG_CONFIG ?= pg_config
 
-TASKS = test lint format
+TASKS = test demo bench bench-docs lint format
 
 # The top of the source tree, which in a VPATH build is not the current directory.
 top := $(or $(VPATH),$(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST)))))
@@ -61,8 +61,15 @@ regress-includes:
 
 endif
 
-test:
-	@$(top)/scripts/test $(PG)
+test demo:
+	@$(top)/scripts/$@ $(PG)
+
+# For example: make bench PG="15 18" BENCH="--quick uuid"
+bench:
+	@$(top)/scripts/bench $(PG) $(BENCH)
+
+bench-docs:
+	@perl $(top)/bench/report.pl --docs
 
 lint format:
 	@$(top)/scripts/$@

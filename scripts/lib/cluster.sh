@@ -37,3 +37,14 @@ stop_clusters()
 	done < <(find "$run" -path "$run/server" -prune -o -name postmaster.pid -print)
 	rm -rf "$run/data"
 }
+
+# start_bench_cluster [SETTING...]
+#
+# Install the extension, and start a cluster for the benchmark driver.
+start_bench_cluster()
+{
+	install_extension
+	as_user mkdir measured
+	start_cluster "$(<bench/settings.conf)" "$@"
+	psql -X --quiet --command='CREATE EXTENSION fasthash SCHEMA public'
+}

@@ -1,0 +1,97 @@
+# The indexes that are compared.  Each gets a table of its own, with a column k.
+
+package Bench::Contenders;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Bench::Server;
+use Exporter 'import';
+
+our @EXPORT = qw(method_of table_of index_of key_of is_batched create_table
+  create_index index_size);
+
+my %contenders = (
+	'no index' => { method => 'none' },
+	'btree' => { method => 'btree' },
+	'hash' => { method => 'hash' },
+	'fasthash' => { method => 'fasthash' },
+	'fasthash unbatched' => { method => 'fasthash', unbatched => 1 },
+	'fastbtree' => { method => 'fastbtree' },
+	'fastbtree unbatched' => { method => 'fastbtree', unbatched => 1 },
+	'btree on md5' => { method => 'btree', function => 'md5' },
+	'hash exclusion' => { method => 'hash', exclusion => 1 });
+
+sub method_of
+{
+	my ($contender) = @_;
+
+	return $contenders{$contender}{method};
+}
+
+sub is_batched
+{
+	my ($contender) = @_;
+
+	return !$contenders{$contender}{unbatched};
+}
+
+sub table_of
+{
+	my ($contender) = @_;
+
+	return 't_' . $contender =~ tr/ /_/r;
+}
+
+sub index_of
+{
+	my ($contender) = @_;
+
+	return table_of($contender) . '_k';
+}
+
+# Return the expression that the contender indexes, applied to a column.
+sub key_of
+{
+	my ($contender, $column) = @_;
+	my $function = $contenders{$contender}{function};
+
+	return $function ? "$function($column)" : $column;
+}
+
+# Replace the contender's table with an empty one, not yet indexed.
+sub create_table
+{
+	my ($contender, $type, %options) = @_;
+	my $table = table_of($contender);
+	my $unlogged = $options{unlogged} ? 'UNLOGGED' : '';
+
+	sql("DROP TABLE IF EXISTS $table", "CREATE $unlogged TABLE $table (k $type)");
+	return $table;
+}
+
+# Index the contender's table, and return the nanoseconds that this took.
+sub create_index
+{
+	my ($contender, %options) = @_;
+	my $table = $options{table} // table_of($contender);
+	my ($index, $method) = (index_of($contender), method_of($contender));
+	my $unique = $options{unique} ? 'UNIQUE' : '';
+	my $key = key_of($contender, 'k');
+
+	return 0 if $method eq 'none';
+	return timed(
+		"ALTER TABLE $table ADD CONSTRAINT $index EXCLUDE USING $method (k WITH =)")
+	  if $contenders{$contender}{exclusion};
+	return timed("CREATE $unique INDEX $index ON $table USING $method ($key)");
+}
+
+sub index_size
+{
+	my ($contender) = @_;
+
+	return sql(
+		"SELECT coalesce(pg_relation_size(to_regclass('${\ index_of($contender)}')), 0)");
+}
+
+1;

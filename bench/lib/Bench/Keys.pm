@@ -1,0 +1,95 @@
+# Generated keys.  The i-th key of each kind is a function of i alone, so every
+# run and every contender sees the same ones.
+
+package Bench::Keys;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Bench::Server;
+use Exporter 'import';
+
+our @EXPORT = qw(key_type key_query key_table probe_table);
+
+my $random = 'hashint8extended(i, 0)';
+my $digest = 'md5(i::text)';
+
+my %kinds = (
+	'random int8' => [ int8 => $random ],
+	'random uuid' => [ uuid => "${digest}::uuid" ],
+	'ascending int8' => [ int8 => 'i' ],
+	'ascending timestamptz' =>
+	  [ timestamptz => "timestamptz '2025-01-01Z' + i * interval '1 ms'" ],
+
+	# As in UUID version 7: a clock in the first 48 bits, here with 4 keys a tick.
+	'time-ordered uuid' => [
+		uuid =>
+		  "(lpad(to_hex(1735689600000 + i / 4), 12, '0') || left($digest, 20))::uuid"
+	],
+
+	# Each key is up to 16 places from where it belongs.
+	'nearly sorted int8' => [ int8 => "i * 16 + ($random & 255)" ],
+	'half one key' => [ int8 => "CASE WHEN i % 2 = 0 THEN 0 ELSE $random END" ],
+	'one key' => [ int8 => '0' ],
+	'ten keys' => [ int8 => 'i % 10' ],
+
+	# 85 bytes.
+	'url' => [
+		text => "'https://www.example.com/catalog/' || left($digest, 8) || '/items/'"
+		  . " || $digest || '?ref=1'"
+	]);
+
+sub key_type
+{
+	my ($kind) = @_;
+
+	return $kinds{$kind}[0];
+}
+
+# Return a query for the keys whose numbers a set-returning expression gives.
+sub numbered_keys
+{
+	my ($kind, $numbers) = @_;
+	my ($type, $expression) = @{ $kinds{$kind} };
+
+	return "SELECT ($expression)::$type AS k FROM (SELECT $numbers AS i) AS numbers";
+}
+
+# Return a query for the keys numbered $first to $last.
+sub key_query
+{
+	my ($kind, $first, $last) = @_;
+
+	return numbered_keys($kind, "generate_series(${first}::int8, $last)");
+}
+
+# Store a query's rows, unless that has been done, and return the table's name.
+sub stored
+{
+	my ($name, $query) = @_;
+
+	$name =~ tr/ -/_/;
+	sql("CREATE UNLOGGED TABLE $name AS $query", "VACUUM (FREEZE, ANALYZE) $name")
+	  unless sql("SELECT to_regclass('$name')");
+	return $name;
+}
+
+# Return a table of the keys numbered $first to $last, so that generating them
+# is no part of a measurement.
+sub key_table
+{
+	my ($kind, $first, $last) = @_;
+
+	return stored("keys $kind $first $last", key_query($kind, $first, $last));
+}
+
+# Return a table of $count keys, scattered over those numbered 1 to $rows.
+sub probe_table
+{
+	my ($kind, $rows, $count) = @_;
+	my $scattered = "generate_series(1, ${count}::int8) * 2654435761 % $rows + 1";
+
+	return stored("probes $kind $rows $count", numbered_keys($kind, $scattered));
+}
+
+1;

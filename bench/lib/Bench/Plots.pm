@@ -1,0 +1,113 @@
+# Draws a run's plots, by handing its figures to the scripts in bench/plots.
+
+package Bench::Plots;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Exporter 'import';
+use FindBin;
+
+our @EXPORT = qw(draw_plots);
+
+my @hash_rivals = qw(btree hash fasthash);
+
+# Return the rows of a line plot: each point, and each contender's value there.
+sub series
+{
+	my ($results, $section, $workload, $metric) = @_;
+
+	return [
+		map {
+			my $point = $_;
+			[
+				$point,
+				map { $results->value($section, $workload, $point, $_, $metric) }
+				  @hash_rivals
+			]
+		} $results->points($section, $workload)
+	];
+}
+
+# Return the rows of the overview: for each workload, the speed of hash,
+# fasthash and fastbtree over that of btree.
+sub overview
+{
+	my ($results) = @_;
+	my @bars = (
+		[ 'load\nUUIDs', uuid => 'INSERT ... SELECT' ],
+		[ 'load UUIDs,\nunbatched', uuid => 'INSERT ... SELECT', ' unbatched' ],
+		[ 'look up\nUUIDs', uuid => 'lookup' ],
+		[ 'CREATE\nINDEX', uuid => 'CREATE INDEX' ],
+		[
+			'64 clients\ninserting',
+			clients => '10 random int8 rows an INSERT, 64 clients'
+		],
+		[ 'load\nunique URLs', url => 'INSERT ... SELECT' ],
+		[ 'load\nascending int8', ascending => 'ascending int8' ]);
+	my @rows;
+
+	for my $bar (@bars)
+	{
+		my ($label, $section, $workload, $variant) = (@$bar, '');
+		my $metric = $section eq 'clients' ? 'rows_per_second' : 'ns_per_row';
+		my @speeds =
+		  map { $results->speedup('btree', $section, $workload, '', $_, $metric) }
+		  $section eq 'url' ? 'hash exclusion' : 'hash', "fasthash$variant",
+		  "fastbtree$variant";
+
+		push @rows, [ qq{"$label"}, @speeds ] if grep { defined } @speeds;
+	}
+	return \@rows;
+}
+
+# Run a gnuplot script with the given data blocks, unless one is empty.
+sub draw
+{
+	my ($results, $script, $path, %blocks) = @_;
+	my $server = $results->environment('server') =~ s/ .*//r;
+
+	return 0 if grep { !@$_ } values %blocks;
+	open my $gnuplot, '|-', 'gnuplot' or die "could not run gnuplot: $!\n";
+	for my $name (keys %blocks)
+	{
+		print {$gnuplot} "\$$name << END\n",
+		  map({ join(' ', map { $_ // 'NaN' } @$_) . "\n" } @{ $blocks{$name} }), "END\n";
+	}
+	print {$gnuplot} "server = 'PostgreSQL $server'\n",
+	  "load '$FindBin::Bin/plots/style.gp'\n", "set output '$path'\n",
+	  "load '$FindBin::Bin/plots/$script.gp'\n";
+	close $gnuplot or die "gnuplot failed on $script.gp\n";
+	return 1;
+}
+
+# Draw into a directory what the run has figures for, and return the files' names.
+sub draw_plots
+{
+	my ($results, $dir) = @_;
+	my %plots = (
+		overview => { speeds => overview($results) },
+		clients => {
+			one => series(
+				$results,
+				scaling => '1 an INSERT, growing, by clients',
+				'rows_per_second'),
+			ten => series(
+				$results,
+				scaling => '10 an INSERT, growing, by clients',
+				'rows_per_second')
+		},
+		size => {
+			growth => series($results, growth => 'random int8, by rows', 'bytes_per_row'),
+			updates => series(
+				$results,
+				churn => 'updates without VACUUM, by round',
+				'bytes_per_row')
+		});
+
+	return map { "$_.png" }
+	  grep { draw($results, $_, "$dir/$_.png", %{ $plots{$_} }) }
+	  qw(overview clients size);
+}
+
+1;

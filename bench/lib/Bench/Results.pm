@@ -1,0 +1,148 @@
+# The CSV files of one run, that is of one server version, reduced to medians.
+
+package Bench::Results;
+
+use strict;
+use warnings FATAL => 'all';
+
+use File::Basename;
+use FindBin;
+use List::Util qw(uniq);
+use Text::ParseWords qw(parse_line);
+
+sub median
+{
+	my (@values) = @_;
+
+	@values = sort { $a <=> $b } @values;
+	return ($values[ $#values / 2 ] + $values[ @values / 2 ]) / 2;
+}
+
+sub read_section
+{
+	my ($self, $section, $path) = @_;
+
+	open my $file, '<', $path or die "could not read $path: $!\n";
+	my (undef, @lines) = <$file>;
+	close $file;
+	chomp @lines;
+
+	for my $line (@lines)
+	{
+		my ($workload, $point, $contender, undef, $metric, $value) =
+		  parse_line(',', 0, $line);
+
+		if ($workload eq 'environment')
+		{
+			push @{ $self->{environment}{$metric} }, $value;
+			next;
+		}
+		my $values =
+		  \@{ $self->{values}{ $section, $workload, $point, $contender, $metric } };
+		push @$values, $value;
+		push @{ $self->{cells}{$section} },
+		  {
+			workload => $workload,
+			point => $point,
+			contender => $contender,
+			metric => $metric
+		  }
+		  if @$values == 1;
+	}
+	push @{ $self->{sections} }, $section if $self->{cells}{$section};
+}
+
+sub new
+{
+	my ($class, $dir) = @_;
+	my $self = bless { name => basename($dir), sections => [] }, $class;
+
+	for my $section ('demo',
+		map { m{/\d+_(\w+)\.pl$} } sort glob "$FindBin::Bin/sections/*")
+	{
+		$self->read_section($section, "$dir/$section.csv") if -e "$dir/$section.csv";
+	}
+	return $self;
+}
+
+sub name
+{
+	my ($self) = @_;
+
+	return $self->{name};
+}
+
+sub sections
+{
+	my ($self) = @_;
+
+	return @{ $self->{sections} };
+}
+
+# Return a fact about the run.  Sections that were run apart may disagree.
+sub environment
+{
+	my ($self, $name) = @_;
+
+	return join '; ', uniq @{ $self->{environment}{$name} };
+}
+
+# Return the workload, point, contender and metric of all that a section
+# measured, in order.  Further arguments, field => value, select among them.
+sub cells
+{
+	my ($self, $section, %wanted) = @_;
+
+	return grep {
+		my $cell = $_;
+		!grep { $cell->{$_} ne $wanted{$_} } keys %wanted
+	} @{ $self->{cells}{$section} // [] };
+}
+
+sub points
+{
+	my ($self, $section, $workload) = @_;
+
+	return uniq map { $_->{point} } $self->cells($section, workload => $workload);
+}
+
+# Given section, workload, point, contender and metric, return all measurements.
+sub samples
+{
+	my ($self, @key) = @_;
+
+	return @{ $self->{values}{ join $;, @key } // [] };
+}
+
+# The same, but return their median, or undef.  An index's own WAL is what it
+# adds to that of the bare table.
+sub value
+{
+	my ($self, @key) = @_;
+	my @samples = $self->samples(@key);
+	my $value = @samples ? median(@samples) : undef;
+
+	if ($key[4] eq 'index_wal_per_row' && $key[3] ne 'no index')
+	{
+		my ($with, $without) =
+		  map { $self->value(@key[ 0 .. 2 ], $_, 'wal_per_row') } $key[3], 'no index';
+
+		$value = $with - $without if defined $with && defined $without;
+	}
+	return $value;
+}
+
+# The same, but return how many times faster the contender is than a rival.
+sub speedup
+{
+	my ($self, $rival, @key) = @_;
+	my $ours = $self->value(@key);
+	my $theirs = $self->value(@key[ 0 .. 2 ], $rival, $key[4]);
+
+	return
+	   !$ours || !$theirs ? undef
+	  : $key[4] eq 'rows_per_second' ? $ours / $theirs
+	  : $theirs / $ours;
+}
+
+1;

@@ -1,0 +1,164 @@
+# Results as Markdown tables, aligned so that they also read well in a terminal.
+
+package Bench::Tables;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Exporter 'import';
+use List::Util qw(max pairs uniq);
+
+our @EXPORT = qw(number table section_tables environment_table);
+
+my @contenders = (
+	'no index',
+	'btree',
+	'btree on md5',
+	'hash',
+	'hash exclusion',
+	'fasthash unbatched',
+	'fasthash',
+	'fastbtree unbatched',
+	'fastbtree');
+
+my @metrics = (
+	ns_per_row => 'Nanoseconds a row',
+	rows_per_second => 'Rows a second',
+	bytes_per_row => 'Index size, bytes a row',
+	pages => 'Index size, pages',
+	index_wal_per_row => 'Index WAL, bytes a row',
+	pages_per_lookup => 'Index pages a lookup',
+	metapage_locks => 'Metapage locks per 100 rows',
+	cache_hits => 'Leaf cache hits per 100 rows',
+	p999_us => 'Microseconds, 99.9th percentile',
+	p9999_us => 'Microseconds, 99.99th percentile',
+	max_us => 'Microseconds, slowest',
+	backend_kb => 'Peak private memory, kB');
+
+my %is_speed = (ns_per_row => 1, rows_per_second => 1);
+
+# Format a number to about three digits.
+sub number
+{
+	my ($value) = @_;
+	my $text = sprintf '%.*f', $value >= 100 ? 0 : $value >= 10 ? 1 : 2, $value;
+
+	return $text =~ s/(?<=\d)(?=(?:\d{3})+$)/,/gr;
+}
+
+# Return a table of the given rows, of which the first is the heading.
+sub table
+{
+	my (@rows) = @_;
+	my @widths = map {
+		my $column = $_;
+		max 3, map { length $_->[$column] } @rows
+	} 0 .. $#{ $rows[0] };
+	my $format = '|' . join('', map { " %-${_}s |" } @widths) . "\n";
+
+	splice @rows, 1, 0, [ map { '-' x $_ } @widths ];
+	return join('', map { sprintf $format, @$_ } @rows) . "\n";
+}
+
+sub label
+{
+	my ($workload, $point) = @_;
+
+	return $workload if $point eq '';
+	$point =~ s/(?<=\d)(?=(?:\d{3})+$)/,/g;
+	return $workload =~ /^(.*), by (\w+)$/
+	  ? ($2 eq 'round' ? "$1, round $point" : "$1, $2: $point")
+	  : "$workload, rows: $point";
+}
+
+# Return a figure.  The speed of our methods comes with its ratios to core's.
+sub figure
+{
+	my ($results, @key) = @_;
+	my $value = $results->value(@key) // return '';
+	my @ratios = map {
+		my $ratio = $results->speedup($_, @key);
+		$ratio ? sprintf('%.2fx %s', $ratio, $_) : ()
+	} $is_speed{ $key[4] } && $key[3] =~ /^fast/ ? qw(btree hash) : ();
+
+	return number($value) . (@ratios ? ' (' . join(', ', @ratios) . ')' : '');
+}
+
+# Return the distinct [workload, point] pairs of some cells.
+sub cases
+{
+	my (@cells) = @_;
+
+	return
+	  map { [ split /\t/, $_, 2 ] } uniq map { "$_->{workload}\t$_->{point}" } @cells;
+}
+
+sub metric_table
+{
+	my ($results, $section, $metric, $title) = @_;
+	my @cells = grep {
+		defined $results->value($section, @$_{qw(workload point contender)}, $metric)
+	} $results->cells($section);
+	my %present = map { $_->{contender} => 1 } @cells;
+	my @columns = grep { $present{$_} } @contenders;
+	my @rows = ([ $title, @columns, $is_speed{$metric} ? 'Runs' : () ]);
+
+	for my $case (cases(@cells))
+	{
+		my @row = map { figure($results, $section, @$case, $_, $metric) } @columns;
+
+		push @row,
+		  max map { scalar(() = $results->samples($section, @$case, $_, $metric)) }
+		  @columns
+		  if $is_speed{$metric};
+		push @rows, [ label(@$case), @row ];
+	}
+	return @cells ? table(@rows) : '';
+}
+
+# The wait events that took at least 2% of the busy clients' time.
+sub wait_table
+{
+	my ($results, $section) = @_;
+	my @cells = grep { $_->{metric} =~ /^wait / } $results->cells($section);
+	my @rows = ([ 'Wait events', 'Index', 'Share of time' ]);
+
+	for my $case (cases(@cells))
+	{
+		for my $contender (@contenders)
+		{
+			my %share = map {
+				my $share = $results->value($section, @$case, $contender, $_->{metric})
+				  // 0;
+				$share >= 2 ? ($_->{metric} =~ s/^wait //r => $share) : ()
+			} @cells;
+			my @events = sort { $share{$b} <=> $share{$a} || $a cmp $b } keys %share;
+			my $shares = join ', ', map { sprintf '%s %.0f%%', $_, $share{$_} } @events;
+
+			push @rows, [ label(@$case), $contender, $shares ] if @events;
+		}
+	}
+	return @cells ? table(@rows) : '';
+}
+
+# Return all tables of a section.
+sub section_tables
+{
+	my ($results, $section) = @_;
+
+	return join '', (map { metric_table($results, $section, @$_) } pairs @metrics),
+	  wait_table($results, $section);
+}
+
+sub environment_table
+{
+	my ($results) = @_;
+	my @facts = qw(server revision date rows processor cores memory system);
+
+	return
+		table([ 'Run', '' ], map { [ ucfirst, $results->environment($_) ] } @facts)
+	  . 'Settings: `'
+	  . $results->environment('settings') . "`\n\n";
+}
+
+1;

@@ -1,0 +1,35 @@
+#!/usr/bin/perl
+#
+# The benchmark driver: runs sections against a throwaway cluster, and writes
+# a CSV file for each.  Start it through scripts/bench, which makes that cluster
+# and describes the options.
+
+use strict;
+use warnings FATAL => 'all';
+
+use FindBin;
+use lib "$FindBin::Bin/lib";
+
+use Bench::Run ();
+use Getopt::Long;
+
+my %options = (rows => 2_000_000, revision => 'unknown');
+
+GetOptions(\%options, qw(output=s revision=s rows=i repeats=i methods=s thorough))
+  or exit 2;
+die "run this through scripts/bench\n" unless $options{output} && $ENV{PGDATA};
+die "--rows must be at least 10000\n" if $options{rows} < 10_000;
+$options{methods} &&= { map { $_ => 1 } 'none', split /,/, $options{methods} };
+$options{repeats} //= 3 if $options{thorough};
+
+my @all = map { m{/\d+_(\w+)\.pl$} } my @paths = sort glob "$FindBin::Bin/sections/*.pl";
+my %paths = (demo => "$FindBin::Bin/demo.pl", map { $all[$_] => $paths[$_] } 0 .. $#all);
+my @sections = @ARGV ? @ARGV : @all;
+
+$paths{$_} or die "there is no section \"$_\"; choose from: @all\n" for @sections;
+
+# One section's failure does not cost the others their results.
+my @failed = grep {
+	!eval { Bench::Run::run_section($_, $paths{$_}, %options); 1 } && print STDERR "\n$@"
+} @sections;
+die "these sections failed: @failed\n" if @failed;
