@@ -2,12 +2,12 @@
 #
 #   make && make install && make installcheck
 #
-# The targets listed in TASKS need no installed server.  They run the scripts
-# in scripts/, which set up a private one; PG=17 chooses its version.
+# The targets listed in TASKS need no installed server.  Those that run one
+# set it up privately, through scripts/; PG=17 chooses its version.
 
 PG_CONFIG ?= pg_config
 
-TASKS = test demo bench bench-docs lint format
+TASKS = test demo bench bench-docs lint format dist
 
 # The top of the source tree, which in a VPATH build is not the current directory.
 top := $(or $(VPATH),$(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST)))))
@@ -70,6 +70,11 @@ bench:
 
 bench-docs:
 	@perl $(top)/bench/report.pl --docs
+
+# The archive for PGXN holds what is committed, under the version in META.json.
+dist: name = fasthash-$(shell sed -n 's/^  "version": "\(.*\)",/\1/p' $(top)/META.json)
+dist:
+	git -C $(top) archive --prefix=$(name)/ --output='$(CURDIR)/$(name).zip' HEAD
 
 lint format:
 	@$(top)/scripts/$@
