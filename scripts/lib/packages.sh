@@ -3,22 +3,14 @@
 # Debian packages.  They are installed if we are root or may use sudo, and are
 # otherwise unpacked into the work directory.
 
+debian_major=15
+debian_server_packages=(postgresql{,-client,-server-dev}-"$debian_major")
 unpacked=$work_root/unpacked
 
 have_package()
 {
 	[[ -e $unpacked/packages/$1 ||
 		$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
-}
-
-# Print where the given file of a package is: unpacked, or on the system.
-package_file()
-{
-	if [[ -e $unpacked$1 ]]; then
-		echo "$unpacked$1"
-	else
-		echo "$1"
-	fi
 }
 
 # Install packages on the system, as root.  Debian's server package would
@@ -46,15 +38,17 @@ as_root()
 }
 
 # Unpack packages, and whatever they need that the system lacks, without root.
+# The server's three packages work only as one tree, so one brings the others.
 unpack_packages()
 {
 	local state=$unpacked/apt
 	local apt=(apt-get -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state")
 	local plan name
 
+	[[ $* != *postgresql-* ]] || set -- "$@" "${debian_server_packages[@]}"
 	mkdir -p "$state/lists/partial" "$unpacked/packages"
 	quietly "${apt[@]}" update
-	plan=$("${apt[@]}" install --simulate --no-install-recommends "$@")
+	plan=$("${apt[@]}" install --simulate --reinstall --no-install-recommends "$@")
 	while read -r name; do
 		[[ ! -e $unpacked/packages/$name ]] || continue
 		(cd "$state" && quietly "${apt[@]}" download "$name")
@@ -64,16 +58,18 @@ unpack_packages()
 	done < <(awk '$1 == "Inst" { print $2 }' <<<"$plan")
 }
 
+# Put what has been unpacked on the search paths.
 use_unpacked()
 {
-	local libdir
+	local lib perl
 
 	[[ -d $unpacked && $PATH != *"$unpacked"* ]] || return 0
-	libdir=$unpacked/usr/lib/$(uname -m)-linux-gnu
+	lib=$unpacked/usr/lib/$(uname -m)-linux-gnu
+	perl=$(perl -e 'print $^V =~ /(\d+\.\d+)/')
 	export PATH=$PATH:$unpacked/usr/bin
-	export LD_LIBRARY_PATH=$libdir${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-	PERL5LIB=$libdir/perl5/$(perl -e 'printf "%vd", $^V' | cut -d. -f1,2)${PERL5LIB:+:$PERL5LIB}
-	export PERL5LIB=$unpacked/usr/share/perl5:$PERL5LIB
+	export LD_LIBRARY_PATH=$lib:$unpacked/lib/${lib##*/}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+	PERL5LIB=$lib/perl5/$perl:$unpacked/usr/share/perl5${PERL5LIB:+:$PERL5LIB}
+	export PERL5LIB=$PERL5LIB:$lib/perl/$perl:$unpacked/usr/share/perl/$perl
 }
 
 # Make the named packages usable, and say so if that takes any work.
@@ -102,4 +98,12 @@ need_packages()
 		fi
 	} 8>"$work_root/packages.lock"
 	use_unpacked
+}
+
+# Make Debian's server usable, and set debian_prefix to where it is.
+need_debian_server()
+{
+	need_packages "${debian_server_packages[@]}"
+	debian_prefix=/usr/lib/postgresql/$debian_major
+	[[ ! -d $unpacked$debian_prefix ]] || debian_prefix=$unpacked$debian_prefix
 }

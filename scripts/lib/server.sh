@@ -11,20 +11,12 @@
 #   valgrind  asserts and fault points, with the server under valgrind
 #   release   the server's own flags, as a user would build it
 
-debian_major=15
 default_server=$debian_major
 
 # Succeed if the argument names a server: a major version or a pg_config.
 is_server()
 {
 	[[ $1 == [0-9]* || $1 == */pg_config ]]
-}
-
-need_debian_server()
-{
-	need_packages "postgresql-$debian_major" "postgresql-server-dev-$debian_major"
-	debian_prefix=$(package_file "/usr/lib/postgresql/$debian_major/bin/pg_config")
-	debian_prefix=${debian_prefix%/bin/pg_config}
 }
 
 # Copy the installation of $pg_config.  A server finds its files relative to
@@ -37,10 +29,6 @@ copy_server()
 		dir=$("$pg_config" "--$option")
 		mkdir -p "$destdir$dir"
 		cp -RL "$dir/." "$destdir$dir"
-		# The server may have been unpacked apart from the development files.
-		dir=${dir#"$unpacked"}
-		[[ $pg_config != "$unpacked"/* || ! -d $dir ]] ||
-			cp -RLn "$dir/." "$destdir$unpacked$dir"
 	done
 	[[ $("$bindir/pg_config" --pkglibdir) == "$destdir"/* ]] ||
 		die "the installation of $pg_config does not work from a copy"
