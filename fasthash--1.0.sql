@@ -18,6 +18,21 @@ AS 'MODULE_PATHNAME' LANGUAGE C;
 CREATE ACCESS METHOD fastbtree TYPE INDEX HANDLER fastbtree_handler;
 COMMENT ON ACCESS METHOD fastbtree IS 'b-tree with a fast path for ascending keys';
 
+CREATE FUNCTION fastbtree_verify(index regclass, heapallindexed boolean DEFAULT false)
+RETURNS void
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+CREATE FUNCTION fastbtree_stats(index regclass,
+    OUT levels integer,
+    OUT pages bigint,
+    OUT leaf_pages bigint,
+    OUT internal_pages bigint,
+    OUT free_pages bigint,
+    OUT entries bigint,
+    OUT posting_lists bigint,
+    OUT leaf_fill double precision)
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
 --
 -- Monitoring
 --

@@ -8,11 +8,56 @@
 #ifndef FASTBTREE_H
 #define FASTBTREE_H
 
+#include "btree/order.h"
+#include "common/batch.h"
 #include "common/method.h"
+
+/* What a backend remembers about one index.  All of it starts as zero. */
+typedef struct FbState
+{
+	FxState		base;
+	bool		ready;			/* order is filled in */
+	FbOrder		order;
+
+	/* The insert cache; see cache.c. */
+	BlockNumber leaf;			/* a guess, or P_NONE */
+	int			credit;			/* earned by hits, spent by misses */
+	int			pause;			/* length of the next pause, in entries */
+	int			paused;			/* entries left of this one */
+	LocationIndex upper;		/* the leaf's pd_upper as we left it, or 0 */
+	bool		shared;			/* someone else was seen writing there */
+
+	/* The batch; see insert.c. */
+	Size		batch_limit;	/* write it once it has this many bytes */
+	bool		in_doubt;		/* core failed on its next entry */
+} FbState;
+
+static inline FbState *
+fb_state(Relation index)
+{
+	return (FbState *) fx_state_get(index, sizeof(FbState));
+}
+
+/* cache.c */
+extern Size fb_cache_insert(Relation index, FbState *state, char *tuples,
+							Size size, bool unique);
 
 /* handler.c */
 extern const FxMethod fb_method;
 
 extern void fb_init(void);
+
+/* insert.c */
+extern void fb_insert_init(void);
+extern bool fb_insert(Relation index, Datum *values, bool *isnull,
+					  ItemPointer tid, Relation heap, IndexUniqueCheck check,
+					  bool unchanged, IndexInfo *info);
+
+/* planner.c */
+extern void fb_planner_init(void);
+
+/* search.c */
+extern BlockNumber fb_find_leaf(Relation index, IndexTuple tuple);
+extern IndexTuple fb_find_entry(Relation index, IndexTuple tuple);
 
 #endif							/* FASTBTREE_H */

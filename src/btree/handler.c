@@ -9,7 +9,6 @@
 
 #include "btree/disguise.h"
 #include "btree/fastbtree.h"
-#include "common/state.h"
 #include "utils/fmgrprotos.h"
 
 static IndexBuildResult *
@@ -36,6 +35,23 @@ fb_build(Relation heap, Relation index, struct IndexInfo *info)
 	return result;
 }
 
+/* Every scan comes through here before it reads its first page. */
+static void
+fb_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys,
+		  int norderbys)
+{
+	fx_batch_flush(&fb_state(scan->indexRelation)->base);
+	btrescan(scan, keys, nkeys, orderbys, norderbys);
+}
+
+static IndexBulkDeleteResult *
+fb_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
+			   IndexBulkDeleteCallback callback, void *callback_state)
+{
+	fx_batch_flush(&fb_state(info->index)->base);
+	return btbulkdelete(info, stats, callback, callback_state);
+}
+
 const FxMethod fb_method = {
 	.name = "fastbtree",
 	.model = BTREE_AM_OID,
@@ -51,7 +67,11 @@ fastbtree_handler(PG_FUNCTION_ARGS)
 
 	/* Needed to declare name_ops, whose keys are stored as cstring. */
 	routine->amstorage = true;
+
 	routine->ambuild = fb_build;
+	routine->aminsert = fb_insert;
+	routine->amrescan = fb_rescan;
+	routine->ambulkdelete = fb_bulk_delete;
 #if PG_VERSION_NUM / 10000 == 17
 	/* The workers would open the index undisguised, and refuse it. */
 	routine->amcanbuildparallel = false;
@@ -64,4 +84,6 @@ void
 fb_init(void)
 {
 	fx_method_register(&fb_method);
+	fb_insert_init();
+	fb_planner_init();
 }

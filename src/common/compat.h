@@ -16,6 +16,7 @@
 #endif
 
 #include "access/genam.h"
+#include "access/nbtree.h"
 #include "access/nbtxlog.h"
 #include "access/relscan.h"
 #include "catalog/catalog.h"
@@ -91,6 +92,22 @@ fx_fill_conflict_record(xl_btree_reuse_page *record, Relation index,
 	record->locator = fx_locator(index);
 	record->snapshotConflictHorizon = horizon;
 	record->isCatalogRel = RelationIsAccessibleInLogicalDecoding(heap);
+#endif
+}
+
+/* Can the executor pass a row comparison to an index that is not a btree? */
+#define FX_CORE_COMPARES_ROWS_BY_ANY_METHOD	(PG_VERSION_NUM >= 180000)
+
+/* Descend a btree to the leaf for key, and lock that for reading. */
+static inline BTStack
+fx_btree_search(Relation index, BTScanInsert key, Buffer *leaf)
+{
+#if PG_VERSION_NUM < 160000
+	return _bt_search(index, key, leaf, BT_READ, NULL);
+#elif PG_VERSION_NUM < 170000
+	return _bt_search(index, NULL, key, leaf, BT_READ, NULL);
+#else
+	return _bt_search(index, NULL, key, leaf, BT_READ);
 #endif
 }
 

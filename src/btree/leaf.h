@@ -1,0 +1,39 @@
+/*-------------------------------------------------------------------------
+ *
+ * leaf.h
+ *	  Adding entries to a leaf that was not reached from the root.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FB_LEAF_H
+#define FB_LEAF_H
+
+#include "btree/order.h"
+
+typedef enum FbVerdict
+{
+	FB_FITS,
+	FB_GO_LEFT,					/* not above the leaf's first entry */
+	FB_GO_RIGHT,				/* not below its high key */
+	FB_NO_LEAF,					/* not a live leaf with entries */
+	FB_NOT_NOW,					/* locked, full, or in mid-split */
+	FB_NOT_OURS,				/* belongs here, but core does it better */
+} FbVerdict;
+
+/* Index tuples, packed end to end, that are to be inserted in that order. */
+typedef struct FbRun
+{
+	Relation	index;
+	const FbOrder *order;
+	char	   *tuples;
+	Size		size;
+	bool		unique;			/* leave equal keys to core */
+
+	/* How much of it fb_leaf_insert() wrote. */
+	Size		written;
+	int			count;
+} FbRun;
+
+extern FbVerdict fb_leaf_insert(FbRun *run, Buffer buffer);
+
+#endif							/* FB_LEAF_H */
