@@ -54,6 +54,8 @@ unpack_packages()
 		(cd "$state" && quietly "${apt[@]}" download "$name")
 		dpkg-deb -x "$state/$name"_*.deb "$unpacked"
 		rm "$state/$name"_*.deb
+		# Installing would have made this link.
+		[[ $name != gnuplot-nox ]] || ln -s gnuplot-nox "$unpacked/usr/bin/gnuplot"
 		touch "$unpacked/packages/$name"
 	done < <(awk '$1 == "Inst" { print $2 }' <<<"$plan")
 }
