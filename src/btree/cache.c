@@ -35,6 +35,13 @@ reward(FbState *state, int hits)
 	}
 }
 
+/* Core has to insert this tuple, but the next may well be a hit. */
+static inline bool
+is_good_guess(FbVerdict verdict)
+{
+	return verdict == FB_FULL || verdict == FB_BUSY;
+}
+
 /* Pay for a miss.  Returns false if that starts a pause. */
 static bool
 penalize(FbState *state)
@@ -52,6 +59,16 @@ penalize(FbState *state)
 	return false;
 }
 
+/* Pin the cached leaf, without a buffer table lookup if it has not moved. */
+static inline Buffer
+pin_leaf(FbState *state, Relation index)
+{
+	if (!BufferIsValid(state->buffer) ||
+		!ReadRecentBuffer(fx_locator(index), MAIN_FORKNUM, state->leaf, state->buffer))
+		state->buffer = ReadBuffer(index, state->leaf);
+	return state->buffer;
+}
+
 /*
  * Offer the run to the cached leaf.  If the verdict points to a sibling, that
  * becomes the cached leaf.
@@ -59,7 +76,7 @@ penalize(FbState *state)
 static FbVerdict
 try_leaf(FbState *state, FbRun *run)
 {
-	Buffer		buffer = ReadBuffer(run->index, state->leaf);
+	Buffer		buffer = pin_leaf(state, run->index);
 	Page		page = BufferGetPage(buffer);
 	LocationIndex expected = state->upper;
 	FbVerdict	verdict;
@@ -71,7 +88,7 @@ try_leaf(FbState *state, FbRun *run)
 	{
 		ReleaseBuffer(buffer);
 		state->shared = true;
-		return FB_NOT_NOW;
+		return FB_BUSY;
 	}
 	if (expected != 0 && expected != ((PageHeader) page)->pd_upper)
 		state->shared = true;
@@ -79,6 +96,8 @@ try_leaf(FbState *state, FbRun *run)
 	verdict = fb_leaf_insert(run, buffer);
 	if (verdict == FB_FITS)
 		state->upper = ((PageHeader) page)->pd_upper;
+	else if (verdict == FB_FULL)
+		state->distinct = !run->unique && fb_leaf_is_distinct(run, page);
 	else if (verdict == FB_GO_LEFT)
 		state->leaf = BTPageGetOpaque(page)->btpo_prev;
 	else if (verdict == FB_GO_RIGHT)
@@ -131,7 +150,7 @@ fb_cache_insert(Relation index, FbState *state, char *tuples, Size size,
 			reward(state, run.count);
 			return run.written;
 		}
-		if (verdict == FB_NOT_NOW || !penalize(state) || verdict == FB_NOT_OURS)
+		if (is_good_guess(verdict) || !penalize(state) || verdict == FB_NOT_OURS)
 			return 0;
 	}
 
@@ -147,7 +166,7 @@ fb_cache_insert(Relation index, FbState *state, char *tuples, Size size,
 		reward(state, run.count - 1);
 		return run.written;
 	}
-	if (verdict != FB_NOT_NOW)
+	if (!is_good_guess(verdict))
 		(void) penalize(state);
 	return 0;
 }

@@ -21,11 +21,13 @@ typedef struct FbState
 
 	/* The insert cache; see cache.c. */
 	BlockNumber leaf;			/* a guess, or P_NONE */
+	Buffer		buffer;			/* where a leaf last was, or InvalidBuffer */
 	int			credit;			/* earned by hits, spent by misses */
 	int			pause;			/* length of the next pause, in entries */
 	int			paused;			/* entries left of this one */
 	LocationIndex upper;		/* the leaf's pd_upper as we left it, or 0 */
 	bool		shared;			/* someone else was seen writing there */
+	bool		distinct;		/* the leaf was full, with no key twice */
 
 	/* The batch; see insert.c. */
 	Size		batch_limit;	/* write it once it has this many bytes */

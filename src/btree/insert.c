@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "access/tupmacs.h"
+#include "access/xact.h"
 #include "btree/disguise.h"
 #include "btree/fastbtree.h"
 #include "common/activity.h"
@@ -28,6 +29,7 @@
 /* Kept in ii_AmCache, for as long as one statement inserts. */
 typedef struct FbInserter
 {
+	FbState    *state;
 	FxBatchGate gate;
 	bool		vetted;			/* the open gate was checked against the keys */
 } FbInserter;
@@ -36,7 +38,7 @@ typedef struct FbInserter
 typedef union FbSmallTuple
 {
 	IndexTupleData header;
-	char		bytes[MAXALIGN(sizeof(IndexTupleData)) + MAXALIGN(UUID_LEN)];
+	char		bytes[FB_DATA_OFFSET + MAXALIGN(UUID_LEN)];
 	double		force_align_d;
 	int64		force_align_i64;
 } FbSmallTuple;
@@ -78,6 +80,18 @@ insert_by_core(Relation index, Relation heap, FbState *state, IndexTuple tuple,
 {
 	fx_count(FX_CACHE_MISSES, 1);
 	state->upper = 0;
+
+	/*
+	 * Before it splits a leaf, core rebuilds it in search of duplicates,
+	 * unless a uniqueness check has just found none.  So when we know that
+	 * there are none, we ask for the check that neither waits nor fails.  Our
+	 * knowledge may be out of date, which matters only to SERIALIZABLE: the
+	 * check moves the conflict test to the key's first leaf.
+	 */
+	if (state->distinct && check == UNIQUE_CHECK_NO && !unchanged &&
+		!IsolationIsSerializable())
+		check = UNIQUE_CHECK_PARTIAL;
+	state->distinct = false;
 
 	if (unlikely(server_asserts))
 		return insert_in_disguise(index, heap, tuple, check, unchanged);
@@ -153,16 +167,34 @@ enqueue(Relation index, Relation heap, FbState *state, IndexTuple tuple)
 	return true;
 }
 
+/* Set up for a statement's first entry. */
+static FbInserter *
+start_inserter(Relation index, IndexInfo *info)
+{
+	FbState    *state = fb_state(index);
+	FbInserter *inserter;
+
+	if (!state->ready)
+	{
+		fb_order_init(&state->order, index);
+		state->batch_limit = MIN_BATCH_SIZE;
+		state->ready = true;
+	}
+
+	/* Only a regular read tells the buffer manager that the leaf is in use. */
+	state->buffer = InvalidBuffer;
+
+	inserter = MemoryContextAllocZero(info->ii_Context, sizeof(FbInserter));
+	inserter->state = state;
+	info->ii_AmCache = inserter;
+
+	return inserter;
+}
+
 /* May this statement's next entry wait in the batch? */
 static inline bool
-may_batch(Relation index, IndexInfo *info)
+may_batch(FbInserter *inserter, Relation index, IndexInfo *info)
 {
-	FbInserter *inserter = info->ii_AmCache;
-
-	if (unlikely(inserter == NULL))
-		info->ii_AmCache = inserter =
-			MemoryContextAllocZero(info->ii_Context, sizeof(FbInserter));
-
 	if (!fx_batch_admit(&inserter->gate, index, info))
 		return false;
 
@@ -184,14 +216,14 @@ form_tuple(Relation index, Datum *values, bool *isnull, FbSmallTuple *small)
 {
 	TupleDesc	descriptor = RelationGetDescr(index);
 	Form_pg_attribute column = TupleDescAttr(descriptor, 0);
-	char	   *data = small->bytes + MAXALIGN(sizeof(IndexTupleData));
+	char	   *data = small->bytes + FB_DATA_OFFSET;
 
 	if (descriptor->natts != 1 || isnull[0] ||
 		column->attlen <= 0 || column->attlen > UUID_LEN)
 		return index_form_tuple(descriptor, values, isnull);
 
 	memset(small, 0, sizeof(*small));
-	small->header.t_info = data - small->bytes + MAXALIGN(column->attlen);
+	small->header.t_info = FB_DATA_OFFSET + MAXALIGN(column->attlen);
 	if (column->attbyval)
 		store_att_byval(data, values[0], column->attlen);
 	else
@@ -206,19 +238,15 @@ fb_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
 		  Relation heap, IndexUniqueCheck check, bool unchanged,
 		  IndexInfo *info)
 {
-	FbState    *state = fb_state(index);
+	FbInserter *inserter = info->ii_AmCache ? info->ii_AmCache :
+	start_inserter(index, info);
+	FbState    *state = inserter->state;
 	FbSmallTuple small;
 	IndexTuple	tuple = form_tuple(index, values, isnull, &small);
 	Size		size = IndexTupleSize(tuple);
 	bool		done = false;
 	bool		is_unique = true;
 
-	if (unlikely(!state->ready))
-	{
-		fb_order_init(&state->order, index);
-		state->batch_limit = MIN_BATCH_SIZE;
-		state->ready = true;
-	}
 	tuple->t_tid = *tid;
 
 	/*
@@ -226,7 +254,7 @@ fb_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
 	 * core uses the hint to delete such versions rather than split.
 	 */
 	if (!unchanged && check != UNIQUE_CHECK_EXISTING && size <= MAX_TUPLE_SIZE)
-		done = (may_batch(index, info) && enqueue(index, heap, state, tuple)) ||
+		done = (may_batch(inserter, index, info) && enqueue(index, heap, state, tuple)) ||
 			fb_cache_insert(index, state, (char *) tuple, size,
 							check != UNIQUE_CHECK_NO) > 0;
 	if (!done)

@@ -104,7 +104,7 @@ find_place(const FbRun *run, IndexTuple tuple, Page page, int *offset)
 	if (above > last && !P_RIGHTMOST(opaque) && !is_below_high_key(run, tuple, page))
 		return FB_GO_RIGHT;
 	if (header->pd_lower + sizeof(ItemIdData) + IndexTupleSize(tuple) > header->pd_upper)
-		return FB_NOT_NOW;
+		return FB_FULL;
 
 	*offset = above;
 	return FB_FITS;
@@ -211,7 +211,7 @@ fb_leaf_insert(FbRun *run, Buffer buffer)
 	if (!is_live_leaf(page))
 		return FB_NO_LEAF;
 	if (P_INCOMPLETE_SPLIT(BTPageGetOpaque(page)))
-		return FB_NOT_NOW;
+		return FB_BUSY;
 
 	offset = last = PageGetMaxOffsetNumber(page);
 	verdict = find_place(run, tuple, page, &offset);
@@ -236,4 +236,30 @@ fb_leaf_insert(FbRun *run, Buffer buffer)
 
 	write_leaf(run, buffer, draft, offset);
 	return FB_FITS;
+}
+
+/*
+ * After FB_FULL: are the keys of the leaf and of the run's first tuple all
+ * different?  May say false when finding out would be slow.
+ */
+bool
+fb_leaf_is_distinct(const FbRun *run, Page page)
+{
+	int			nkeys = IndexRelationGetNumberOfKeyAttributes(run->index);
+	int			last = PageGetMaxOffsetNumber(page);
+	int			place = last;
+	FbRun		strict = *run;
+
+	strict.unique = true;
+	if (run->order->kinds[0] == FB_BY_FUNCTION ||
+		find_place(&strict, (IndexTuple) run->tuples, page, &place) != FB_FULL)
+		return false;
+
+	for (int offset = P_FIRSTDATAKEY(BTPageGetOpaque(page)); offset < last; offset++)
+	{
+		if (fb_compare_keys(run->index, run->order, fb_page_tuple(page, offset),
+							fb_page_tuple(page, offset + 1), nkeys) == 0)
+			return false;
+	}
+	return true;
 }

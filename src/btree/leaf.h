@@ -16,7 +16,8 @@ typedef enum FbVerdict
 	FB_GO_LEFT,					/* not above the leaf's first entry */
 	FB_GO_RIGHT,				/* not below its high key */
 	FB_NO_LEAF,					/* not a live leaf with entries */
-	FB_NOT_NOW,					/* locked, full, or in mid-split */
+	FB_FULL,					/* belongs here, but has no room */
+	FB_BUSY,					/* locked, or in mid-split */
 	FB_NOT_OURS,				/* belongs here, but core does it better */
 } FbVerdict;
 
@@ -35,5 +36,6 @@ typedef struct FbRun
 } FbRun;
 
 extern FbVerdict fb_leaf_insert(FbRun *run, Buffer buffer);
+extern bool fb_leaf_is_distinct(const FbRun *run, Page page);
 
 #endif							/* FB_LEAF_H */

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * order.c
- *	  What an index's comparison functions allow us to do.
+ *	  Comparing index tuples without building a scan key.
  *
  *-------------------------------------------------------------------------
  */
@@ -74,4 +74,55 @@ fb_order_runs_queries(Relation index)
 			return true;
 	}
 	return false;
+}
+
+static inline int
+compare_values(Relation index, int column, FbKind kind, Datum a, Datum b)
+{
+	int32		result;
+
+	switch (kind)
+	{
+		case FB_INT16:
+			return FB_THREE_WAY(DatumGetInt16(a), DatumGetInt16(b));
+		case FB_INT32:
+			return FB_THREE_WAY(DatumGetInt32(a), DatumGetInt32(b));
+		case FB_INT64:
+			return FB_THREE_WAY(DatumGetInt64(a), DatumGetInt64(b));
+		case FB_UUID:
+			return fb_compare_uuids(DatumGetPointer(a), DatumGetPointer(b));
+		default:
+			result = DatumGetInt32(FunctionCall2Coll(index_getprocinfo(index, column + 1, BTORDER_PROC),
+													 index->rd_indcollation[column],
+													 a, b));
+			return FB_THREE_WAY(result, 0);
+	}
+}
+
+/* As fb_compare_keys(), for any tuples, but starting at column first. */
+int
+fb_compare_columns(Relation index, const FbOrder *order, IndexTuple a,
+				   IndexTuple b, int first, int ncolumns)
+{
+	for (int i = first; i < ncolumns; i++)
+	{
+		int16		options = index->rd_indoption[i];
+		bool		a_null;
+		bool		b_null;
+		Datum		a_value = fb_attribute(index, a, i, &a_null);
+		Datum		b_value = fb_attribute(index, b, i, &b_null);
+		int			result;
+
+		if (unlikely(a_null || b_null))
+		{
+			if (a_null != b_null)
+				return a_null == ((options & INDOPTION_NULLS_FIRST) != 0) ? -1 : 1;
+			continue;
+		}
+
+		result = compare_values(index, i, order->kinds[i], a_value, b_value);
+		if (result != 0)
+			return (options & INDOPTION_DESC) ? -result : result;
+	}
+	return 0;
 }

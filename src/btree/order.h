@@ -28,6 +28,12 @@ typedef struct FbOrder
 
 extern void fb_order_init(FbOrder *order, Relation index);
 extern bool fb_order_runs_queries(Relation index);
+extern int	fb_compare_columns(Relation index, const FbOrder *order,
+							   IndexTuple a, IndexTuple b, int first,
+							   int ncolumns);
+
+/* Where the first value lies in a tuple without nulls. */
+#define FB_DATA_OFFSET		MAXALIGN(sizeof(IndexTupleData))
 
 #define FB_THREE_WAY(a, b)	(((a) > (b)) - ((a) < (b)))
 
@@ -44,27 +50,10 @@ fb_page_tuple(Page page, OffsetNumber offset)
 }
 
 static inline int
-fb_compare_values(Relation index, int column, FbKind kind, Datum a, Datum b)
+fb_compare_uuids(const char *a, const char *b)
 {
-	int32		result;
+	int			result = memcmp(a, b, UUID_LEN);
 
-	switch (kind)
-	{
-		case FB_INT16:
-			return FB_THREE_WAY(DatumGetInt16(a), DatumGetInt16(b));
-		case FB_INT32:
-			return FB_THREE_WAY(DatumGetInt32(a), DatumGetInt32(b));
-		case FB_INT64:
-			return FB_THREE_WAY(DatumGetInt64(a), DatumGetInt64(b));
-		case FB_UUID:
-			result = memcmp(DatumGetPointer(a), DatumGetPointer(b), UUID_LEN);
-			break;
-		default:
-			result = DatumGetInt32(FunctionCall2Coll(index_getprocinfo(index, column + 1, BTORDER_PROC),
-													 index->rd_indcollation[column],
-													 a, b));
-			break;
-	}
 	return FB_THREE_WAY(result, 0);
 }
 
@@ -72,31 +61,30 @@ fb_compare_values(Relation index, int column, FbKind kind, Datum a, Datum b)
  * Return -1, 0 or 1 as the first ncolumns columns of a come before, with or
  * after those of b in the index.  Both tuples must have that many.
  */
-static inline int
+static pg_attribute_always_inline int
 fb_compare_keys(Relation index, const FbOrder *order, IndexTuple a,
 				IndexTuple b, int ncolumns)
 {
-	for (int i = 0; i < ncolumns; i++)
-	{
-		int16		options = index->rd_indoption[i];
-		bool		a_null;
-		bool		b_null;
-		Datum		a_value = fb_attribute(index, a, i, &a_null);
-		Datum		b_value = fb_attribute(index, b, i, &b_null);
-		int			result;
+	const char *x = (char *) a + FB_DATA_OFFSET;
+	const char *y = (char *) b + FB_DATA_OFFSET;
+	FbKind		kind = order->kinds[0];
+	int			result;
 
-		if (unlikely(a_null || b_null))
-		{
-			if (a_null != b_null)
-				return a_null == ((options & INDOPTION_NULLS_FIRST) != 0) ? -1 : 1;
-			continue;
-		}
+	if (kind == FB_BY_FUNCTION || IndexTupleHasNulls(a) || IndexTupleHasNulls(b))
+		return fb_compare_columns(index, order, a, b, 0, ncolumns);
 
-		result = fb_compare_values(index, i, order->kinds[i], a_value, b_value);
-		if (result != 0)
-			return (options & INDOPTION_DESC) ? -result : result;
-	}
-	return 0;
+	if (kind == FB_INT64)
+		result = FB_THREE_WAY(*(const int64 *) x, *(const int64 *) y);
+	else if (kind == FB_INT32)
+		result = FB_THREE_WAY(*(const int32 *) x, *(const int32 *) y);
+	else if (kind == FB_INT16)
+		result = FB_THREE_WAY(*(const int16 *) x, *(const int16 *) y);
+	else
+		result = fb_compare_uuids(x, y);
+
+	if (result != 0)
+		return (index->rd_indoption[0] & INDOPTION_DESC) ? -result : result;
+	return ncolumns > 1 ? fb_compare_columns(index, order, a, b, 1, ncolumns) : 0;
 }
 
 #endif							/* FB_ORDER_H */
