@@ -7,6 +7,39 @@
 -- The fasthash access method
 --
 
+CREATE FUNCTION fasthash_handler(internal)
+RETURNS index_am_handler
+AS 'MODULE_PATHNAME' LANGUAGE C;
+
+CREATE ACCESS METHOD fasthash TYPE INDEX HANDLER fasthash_handler;
+COMMENT ON ACCESS METHOD fasthash IS 'compact hash index';
+
+CREATE FUNCTION fasthash_int2(smallint) RETURNS integer
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION fasthash_int4(integer) RETURNS integer
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION fasthash_int8(bigint) RETURNS integer
+AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION fasthash_verify(index regclass, heapallindexed boolean DEFAULT false)
+RETURNS void
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+CREATE FUNCTION fasthash_stats(index regclass,
+    OUT format_version integer,
+    OUT entries bigint,
+    OUT counted_entries bigint,
+    OUT buckets bigint,
+    OUT overflow_pages bigint,
+    OUT free_pages bigint,
+    OUT posting_pages bigint,
+    OUT leaked_pages bigint,
+    OUT longest_chain integer,
+    OUT bytes_per_entry double precision)
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
 --
 -- The fastbtree access method
 --

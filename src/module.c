@@ -14,6 +14,7 @@
 #include "common/batch.h"
 #include "common/fault.h"
 #include "fmgr.h"
+#include "hash/handler.h"
 #include "utils/guc.h"
 
 PG_MODULE_MAGIC;
@@ -28,6 +29,7 @@ _PG_init(void)
 	fx_batch_init();
 	fx_statement_init();
 	fx_fault_init();
+	fh_init();
 	fb_init();
 
 	MarkGUCPrefixReserved("fasthash");

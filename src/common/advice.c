@@ -45,12 +45,13 @@ explain_unique_limits(Relation index)
 	ereport(NOTICE,
 			(errmsg("unique %s indexes have limits before PostgreSQL 18",
 					fx_method_of(index)->name),
-			 FX_CORE_APPLIES_BY_ANY_METHOD ?
-			 errdetail("The index cannot serve foreign keys or REFRESH MATERIALIZED VIEW CONCURRENTLY. "
-					   "ON CONFLICT fails on rows that reach its table through a partitioned parent.") :
-			 errdetail("The index cannot serve foreign keys, REFRESH MATERIALIZED VIEW CONCURRENTLY or a subscriber's replica identity. "
-					   "ON CONFLICT fails on rows that reach its table through a partitioned parent."),
-			 errhint("Use a unique btree index where you need these.")));
+			 errdetail("The index cannot serve foreign keys or REFRESH MATERIALIZED VIEW CONCURRENTLY.%s "
+					   "ON CONFLICT fails on rows that reach its table through a partitioned parent, "
+					   "and without a conflict target in a session that has not yet loaded fasthash.",
+					   FX_CORE_APPLIES_BY_ANY_METHOD ? "" :
+					   " As a subscriber's replica identity it stops replication."),
+			 errhint("Name a conflict target, or add fasthash to session_preload_libraries. "
+					 "For the rest, use a unique btree index.")));
 }
 
 /* Called by each build, with the method's own, undisguised relation. */

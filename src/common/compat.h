@@ -68,6 +68,22 @@ typedef PGAlignedBlock PGIOAlignedBlock;
 							  true, 0, false))
 #endif
 
+#if PG_VERSION_NUM >= 170000
+#include "storage/bulk_write.h"
+#else
+/* Writing a new file past the buffer pool; see bulk_write.c. */
+#define FX_NEED_BULK_WRITE
+
+typedef struct BulkWriteState BulkWriteState;
+typedef PGIOAlignedBlock *BulkWriteBuffer;
+
+extern BulkWriteState *smgr_bulk_start_rel(Relation rel, ForkNumber fork);
+extern BulkWriteBuffer smgr_bulk_get_buf(BulkWriteState *state);
+extern void smgr_bulk_write(BulkWriteState *state, BlockNumber block,
+							BulkWriteBuffer buffer, bool standard);
+extern void smgr_bulk_finish(BulkWriteState *state);
+#endif
+
 /* Count one search of an index, for pg_stat and for EXPLAIN. */
 static inline void
 fx_count_search(IndexScanDesc scan)

@@ -11,9 +11,9 @@
  * 	... change the page, and name each change with fx_wal_range() ...
  * 	fx_wal_finish(&wal);
  *
- * The caller holds every buffer exclusively throughout.  Redo zeroes the hole
- * between pd_lower and pd_upper, so a byte that leaves the hole must either be
- * zero or be named.
+ * The caller holds every buffer exclusively throughout, and starts no other
+ * record meanwhile.  Redo zeroes the hole between pd_lower and pd_upper, so a
+ * byte that leaves the hole must either be zero or be named.
  *
  *-------------------------------------------------------------------------
  */

@@ -1,0 +1,143 @@
+/*-------------------------------------------------------------------------
+ *
+ * build.c
+ *	  Building an index: collecting and sorting the table's entries.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "commands/progress.h"
+#include "common/pg_prng.h"
+#include "hash/build.h"
+#include "hash/handler.h"
+#include "hash/key.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+
+typedef struct FhCollector
+{
+	uint32		seed;
+	FhSpool		spool;
+	int64		count;
+	MemoryContext scratch;		/* reset after each row */
+} FhCollector;
+
+static int	debug_seed = 0;
+static int	debug_group_shift = FH_MAX_GROUP_SHIFT;
+
+void
+fh_build_init(void)
+{
+	DefineCustomIntVariable("fasthash.debug_seed",
+							"Sets the hash seed of new indexes, for repeatable tests.",
+							"Zero picks one at random.",
+							&debug_seed, 0, 0, PG_INT32_MAX,
+							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+	DefineCustomIntVariable("fasthash.debug_group_shift",
+							"Makes each bitmap page of new indexes cover 2^n blocks, for tests.",
+							NULL, &debug_group_shift, FH_MAX_GROUP_SHIFT,
+							FH_MIN_GROUP_SHIFT, FH_MAX_GROUP_SHIFT,
+							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+}
+
+char	   *
+fh_build_phase_name(int64 phase)
+{
+	switch (phase)
+	{
+		case PROGRESS_CREATEIDX_SUBPHASE_INITIALIZE:
+			return "initializing";
+		case FH_PHASE_SCAN:
+			return "scanning table";
+		case FH_PHASE_SORT:
+			return "sorting entries";
+		case FH_PHASE_POSTINGS:
+			return "writing repeated keys";
+		case FH_PHASE_BUCKETS:
+			return "writing buckets";
+		default:
+			return NULL;
+	}
+}
+
+/* A random seed keeps anyone from choosing keys that crowd one bucket. */
+static void
+begin_meta(FhMeta *meta)
+{
+	memset(meta, 0, sizeof(FhMeta));
+	meta->magic = FH_MAGIC;
+	meta->version = FH_VERSION;
+	meta->seed = debug_seed ? (uint32) debug_seed : pg_prng_uint32(&pg_global_prng_state);
+	meta->group_shift = debug_group_shift;
+}
+
+static void
+collect_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
+			bool alive, void *arg)
+{
+	FhCollector *collector = arg;
+	MemoryContext caller = MemoryContextSwitchTo(collector->scratch);
+	FhEntry		entry = {.tid = *tid};
+
+	if (fh_hash_key(index, collector->seed, values, isnull, &entry.hash))
+	{
+		fh_spool_add(&collector->spool, &entry);
+		collector->count++;
+	}
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(collector->scratch);
+}
+
+IndexBuildResult *
+fh_build(Relation heap, Relation index, IndexInfo *info)
+{
+	IndexBuildResult *result = palloc(sizeof(IndexBuildResult));
+	FhCollector collector = {0};
+	FhBuildCheck *check = NULL;
+	FhMeta		meta;
+
+	if (RelationGetNumberOfBlocks(index) != 0)
+		elog(ERROR, "index \"%s\" is not empty", RelationGetRelationName(index));
+	fx_state_reset(index);
+	fx_advise_on_new_index(heap, index, info);
+
+	begin_meta(&meta);
+	collector.seed = meta.seed;
+	collector.scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash build",
+											  ALLOCSET_DEFAULT_SIZES);
+	fh_spool_begin(&collector.spool, maintenance_work_mem);
+
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_SCAN);
+	result->heap_tuples = table_index_build_scan(heap, index, info, true, true,
+												 collect_row, &collector, NULL);
+	result->index_tuples = collector.count;
+
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_SORT);
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_TOTAL, collector.count);
+	fh_spool_sort(&collector.spool);
+
+	if (info->ii_Unique)
+		check = fh_build_check_begin(heap, index);
+	fh_load(index, MAIN_FORKNUM, &meta, &collector.spool, check);
+	if (check)
+		fh_build_check_end(check);
+
+	fh_spool_end(&collector.spool);
+	MemoryContextDelete(collector.scratch);
+	return result;
+}
+
+/* Write the empty index that an unlogged one is reset to after a crash. */
+void
+fh_build_empty(Relation index)
+{
+	FhMeta		meta;
+	FhSpool		spool;
+
+	begin_meta(&meta);
+	fh_spool_begin(&spool, maintenance_work_mem);
+	fh_load(index, INIT_FORKNUM, &meta, &spool, NULL);
+	fh_spool_end(&spool);
+}

@@ -1,0 +1,251 @@
+/*-------------------------------------------------------------------------
+ *
+ * format.h
+ *	  The disk format of a fasthash index.
+ *
+ * Block 0 is the metapage.  The rest of the file is cut into groups of
+ * 2^group_shift blocks, each of which starts with its bitmap page:
+ *
+ * 	meta | bitmap | ... | bitmap | ...
+ *
+ * Any other block is a slot, which holds a bucket's first page or waits to, or
+ * else is an overflow, posting or free page.
+ *
+ * Every page starts with an FhPageHead of 64 bytes.  With 8 kB blocks:
+ *
+ * 	offset	bucket, overflow	posting leaf	posting inner	bitmap
+ * 	64		800 tags			1327 TIDs		677 FhBranch	bits
+ * 	1664	dead marks
+ * 	1792	800 FhBody
+ * 	8026						dead marks
+ *
+ * An entry is a 32-bit hash and a TID.  The hash's low half is the tag, which
+ * is all that a search has to read; the rest is the body.  Tags grow upwards
+ * and bodies downwards from the page's end, FH_STRIDE entries at a time, and
+ * pd_lower and pd_upper follow them.  No hash has a zero tag, so the first
+ * zero tag ends the entries, and an insert has no count to update.
+ *
+ * Dead marks always lie between pd_lower and pd_upper.  They are hints, and
+ * are never logged.  Fields called spare are zero.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FH_FORMAT_H
+#define FH_FORMAT_H
+
+#include "storage/bufpage.h"
+#include "storage/itemptr.h"
+
+#define FH_MAGIC			0xFA57A5B1
+#define FH_VERSION			1
+#define FH_KNOWN_FEATURES	0
+
+#define FH_META_BLOCK		0
+
+typedef enum FhPageKind
+{
+	FH_META = 0xFA01,
+	FH_BITMAP,
+	FH_BUCKET,
+	FH_OVERFLOW,
+	FH_POSTING,
+	FH_FREE						/* a page of zeros is free, too */
+} FhPageKind;
+
+/* Flag of a bucket page: its chain may hold pointers to posting trees. */
+#define FH_HAS_POINTERS		0x0001
+
+typedef struct FhPageHead
+{
+	char		standard[SizeOfPageHeaderData];
+	uint16		kind;
+	uint16		flags;
+
+	/*
+	 * The bucket's number on its pages, where 0 would mean that the page owns
+	 * no hashes; the hash on a posting page; the group on a bitmap page.
+	 */
+	uint32		owner;
+	BlockNumber next;			/* in a bucket's chain, else invalid */
+
+	/* Position in a bucket's chain, or height above a posting tree's leaves. */
+	uint32		depth;
+
+	/* On a bucket page: advances whenever its entries move or go. */
+	uint32		generation;
+	uint32		spare[5];
+} FhPageHead;
+
+#define FH_HEAD_SIZE		64
+#define FH_PAGE_ROOM		(BLCKSZ - FH_HEAD_SIZE)
+
+/* Slots are added in steps; see address.h. */
+#define FH_MAX_BUCKETS		(1U << 28)
+#define FH_MAX_STEPS		768
+
+#define FH_MIN_GROUP_SHIFT	6
+#define FH_MAX_GROUP_SHIFT	(BLCKSZ >= 8192 ? 15 : 14)
+
+/* Follows the head of the metapage. */
+typedef struct FhMeta
+{
+	uint32		magic;
+	uint32		version;
+	uint32		features;		/* a reader must know every bit that is set */
+	uint32		seed;
+	uint32		group_shift;
+	uint32		base_buckets;	/* made by the build, in hash order ... */
+	BlockNumber base_block;		/* ... from this block on */
+	uint32		nbuckets;		/* numbered nbuckets to 2 * nbuckets - 1 */
+	BlockNumber nblocks;		/* the file may be longer */
+	uint32		spare1;
+	int64		entries;		/* in bucket chains, roughly */
+	int64		dead;			/* how many of those are thought dead */
+	uint32		spare2[18];
+
+	/* Block of each step's first slot past the base, or 0 if not added. */
+	BlockNumber steps[FH_MAX_STEPS];
+} FhMeta;
+
+typedef struct FhBody
+{
+	uint16		hash_high;
+	ItemPointerData tid;
+} FhBody;
+
+/* An entry with this offset is a pointer; its block is a posting root. */
+#define FH_POINTER_OFFSET	0xFFFF
+
+#define FH_STRIDE			32
+
+/* An entry takes 10 bytes and a mark bit. */
+#define FH_CAPACITY			(FH_PAGE_ROOM * 8 / 81 / FH_STRIDE * FH_STRIDE)
+
+/*
+ * A posting tree holds all TIDs of one hash.  An inner page divides its range
+ * of TIDs among its children, in order.  A leaf holds its TIDs in any order.
+ */
+typedef struct FhBranch
+{
+	ItemPointerData low;		/* the child's range starts here */
+	uint16		spare;
+	BlockNumber child;
+} FhBranch;
+
+/* A TID takes 6 bytes and a mark bit. */
+#define FH_LEAF_CAPACITY	(FH_PAGE_ROOM * 8 / 49)
+#define FH_INNER_CAPACITY	(FH_PAGE_ROOM / 12)
+#define FH_MAX_HEIGHT		8
+
+StaticAssertDecl(BLCKSZ >= 4096, "fasthash needs blocks of at least 4 kB");
+StaticAssertDecl(sizeof(FhPageHead) == FH_HEAD_SIZE, "page head changed");
+StaticAssertDecl(offsetof(FhMeta, entries) == 40, "metapage changed");
+StaticAssertDecl(offsetof(FhMeta, steps) == 128, "metapage changed");
+StaticAssertDecl(sizeof(FhMeta) <= FH_PAGE_ROOM, "metapage overflows");
+StaticAssertDecl(sizeof(FhBody) == 8, "entry changed");
+StaticAssertDecl(sizeof(FhBranch) == 12, "branch changed");
+StaticAssertDecl(FH_LEAF_CAPACITY * 6 + (FH_LEAF_CAPACITY + 7) / 8 <= FH_PAGE_ROOM,
+				 "posting leaf overflows");
+
+static inline FhPageHead *
+fh_head(Page page)
+{
+	return (FhPageHead *) page;
+}
+
+/* Bytes in use between the head and the hole. */
+static inline int
+fh_page_used(Page page)
+{
+	return ((PageHeader) page)->pd_lower - FH_HEAD_SIZE;
+}
+
+static inline void
+fh_page_set_used(Page page, int used)
+{
+	((PageHeader) page)->pd_lower = FH_HEAD_SIZE + used;
+}
+
+static inline FhMeta *
+fh_meta(Page page)
+{
+	return (FhMeta *) (page + FH_HEAD_SIZE);
+}
+
+/* A set bit stands for a block that is in use, or not yet added. */
+static inline uint8 *
+fh_bits(Page page)
+{
+	return (uint8 *) (page + FH_HEAD_SIZE);
+}
+
+static inline uint16 *
+fh_tags(Page page)
+{
+	return (uint16 *) (page + FH_HEAD_SIZE);
+}
+
+static inline FhBody *
+fh_body(Page page, int position)
+{
+	return (FhBody *) (page + BLCKSZ) - 1 - position;
+}
+
+static inline uint8 *
+fh_entry_marks(Page page)
+{
+	return (uint8 *) (fh_tags(page) + FH_CAPACITY);
+}
+
+static inline ItemPointerData *
+fh_leaf_tids(Page page)
+{
+	return (ItemPointerData *) (page + FH_HEAD_SIZE);
+}
+
+static inline uint8 *
+fh_leaf_marks(Page page)
+{
+	return (uint8 *) (fh_leaf_tids(page) + FH_LEAF_CAPACITY);
+}
+
+static inline FhBranch *
+fh_branches(Page page)
+{
+	return (FhBranch *) (page + FH_HEAD_SIZE);
+}
+
+/* The number of TIDs or branches on a posting page. */
+static inline int
+fh_posting_count(Page page)
+{
+	return fh_head(page)->depth == 0 ?
+		fh_page_used(page) / (int) sizeof(ItemPointerData) :
+		fh_page_used(page) / (int) sizeof(FhBranch);
+}
+
+static inline int
+fh_posting_capacity(uint32 depth)
+{
+	return depth == 0 ? FH_LEAF_CAPACITY : FH_INNER_CAPACITY;
+}
+
+static inline bool
+fh_bit(const uint8 *bits, Size position)
+{
+	return (bits[position / 8] >> (position % 8)) & 1;
+}
+
+static inline void
+fh_set_bit(uint8 *bits, Size position)
+{
+	bits[position / 8] |= 1 << (position % 8);
+}
+
+static inline void
+fh_clear_bit(uint8 *bits, Size position)
+{
+	bits[position / 8] &= ~(1 << (position % 8));
+}
+
+#endif							/* FH_FORMAT_H */

@@ -1,0 +1,92 @@
+/*-------------------------------------------------------------------------
+ *
+ * handler.c
+ *	  The fasthash access method's description and options.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/reloptions.h"
+#include "catalog/pg_am.h"
+#include "commands/vacuum.h"
+#include "hash/handler.h"
+#include "hash/key.h"
+
+const FxMethod fh_method = {"fasthash", HASH_AM_OID, fh_build};
+
+PG_FUNCTION_INFO_V1(fasthash_handler);
+
+void
+fh_init(void)
+{
+	fx_method_register(&fh_method);
+	fh_build_init();
+	fh_planner_init();
+}
+
+static bytea *
+parse_options(Datum options, bool validate)
+{
+	local_relopts known;
+
+	init_local_reloptions(&known, sizeof(FhOptions));
+	add_local_int_reloption(&known, "fillfactor",
+							"Splits buckets when the fullest reaches this percentage of a page",
+							FH_DEFAULT_FILLFACTOR, 10, 100,
+							offsetof(FhOptions, fillfactor));
+
+	return build_local_reloptions(&known, options, validate);
+}
+
+#if PG_VERSION_NUM >= 180000
+static CompareType
+translate_strategy(StrategyNumber strategy, Oid opfamily)
+{
+	return strategy == FX_EQUAL_STRATEGY ? COMPARE_EQ : COMPARE_INVALID;
+}
+
+static StrategyNumber
+translate_comparison(CompareType comparison, Oid opfamily)
+{
+	return comparison == COMPARE_EQ ? FX_EQUAL_STRATEGY : InvalidStrategy;
+}
+#endif
+
+Datum
+fasthash_handler(PG_FUNCTION_ARGS)
+{
+	IndexAmRoutine *am = makeNode(IndexAmRoutine);
+
+	am->amstrategies = FX_EQUAL_STRATEGY;
+	am->amsupport = FH_HASH_PROC;
+	am->amcanbackward = true;
+	am->amcanunique = true;
+	am->amcanmulticol = true;
+	am->amsearcharray = true;
+	am->ampredlocks = true;
+	am->amparallelvacuumoptions = VACUUM_OPTION_PARALLEL_BULKDEL;
+
+	am->ambuild = fh_build;
+	am->ambuildempty = fh_build_empty;
+	am->ambuildphasename = fh_build_phase_name;
+	am->aminsert = fh_insert;
+	am->ambulkdelete = fh_bulk_delete;
+	am->amvacuumcleanup = fh_vacuum_cleanup;
+	am->amcostestimate = fh_cost_estimate;
+	am->amoptions = parse_options;
+	am->amvalidate = fh_validate;
+	am->ambeginscan = fh_begin_scan;
+	am->amrescan = fh_rescan;
+	am->amgettuple = fh_get_tuple;
+	am->amgetbitmap = fh_get_bitmap;
+	am->amendscan = fh_end_scan;
+
+#if PG_VERSION_NUM >= 180000
+	am->amconsistentequality = true;
+	am->amtranslatestrategy = translate_strategy;
+	am->amtranslatecmptype = translate_comparison;
+#endif
+
+	PG_RETURN_POINTER(am);
+}

@@ -1,0 +1,164 @@
+/*-------------------------------------------------------------------------
+ *
+ * insert.c
+ *	  Inserting one row's entry, or a statement's batch of them.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "common/batch.h"
+#include "common/fault.h"
+#include "hash/handler.h"
+#include "hash/key.h"
+#include "hash/unique.h"
+#include "utils/memutils.h"
+
+/* A batch's hash with this many entries may well have a posting tree. */
+#define MAYBE_POSTED	8
+
+/* Kept with a statement's IndexInfo. */
+typedef struct FhInserter
+{
+	FxBatchGate gate;
+	MemoryContext scratch;		/* reset after each row */
+} FhInserter;
+
+/* Estimate how many of a batch's sorted entries will stay in bucket chains. */
+static int64
+count_unposted(FhIndex *index, const FhEntry *entries, Size count)
+{
+	int64		unposted = 0;
+
+	for (Size i = 0, run; i < count; i += run)
+	{
+		FhTree		tree;
+
+		run = fh_run_length(entries + i, count - i);
+		if (run >= FH_POST_ENTRIES)
+			unposted++;
+		else if (run >= MAYBE_POSTED &&
+				 fh_tree_open(&tree, index, entries[i].hash, BUFFER_LOCK_SHARE))
+			UnlockReleaseBuffer(tree.bucket);
+		else
+			unposted += run;
+		CHECK_FOR_INTERRUPTS();
+	}
+	return unposted;
+}
+
+/* How many sorted entries does a bucket own, up to more than a page takes? */
+static int
+count_owned(Buffer bucket, const FhEntry *entries, Size count)
+{
+	uint32		number = fh_head(BufferGetPage(bucket))->owner;
+	int			low = 1;
+	int			high = Min(count, FH_LEAF_CAPACITY);
+
+	while (low < high)
+	{
+		int			middle = (low + high) / 2;
+
+		if (fh_bucket_owns(number, entries[middle].hash))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/*
+ * An FxBatchWriter.  The index grows first, while the buckets to be split are
+ * still empty, so that each new entry is logged once.
+ */
+static void
+write_batch(Relation rel, Relation heap, FxBatch *batch)
+{
+	FhEntry    *entries = (FhEntry *) (batch->data + batch->written);
+	Size		count = (batch->used - batch->written) / sizeof(FhEntry);
+	FhIndex		index;
+
+	fh_open(&index, rel, heap);
+	index.updating = batch->updates;
+
+	fh_sort_entries(entries, count);
+	if (count >= FH_CREDIT)
+	{
+		fh_refresh_meta(&index);
+		fh_grow(&index, count_unposted(&index, entries, count), true);
+	}
+
+	for (Size done = 0; done < count;)
+	{
+		Buffer		bucket;
+		int			added;
+
+		CHECK_FOR_INTERRUPTS();
+		bucket = fh_lock_bucket(&index, entries[done].hash, BUFFER_LOCK_EXCLUSIVE);
+		added = fh_append(&index, bucket, entries + done,
+						  count_owned(bucket, entries + done, count - done));
+		done += added;
+		batch->written += added * sizeof(FhEntry);
+		UnlockReleaseBuffer(bucket);
+		fx_fault_point("hash-flush");
+	}
+
+	fh_settle(&index, count >= FH_CREDIT);
+}
+
+static bool
+add_to_batch(FhIndex *index, const FhEntry *entry)
+{
+	FxState    *state = &index->state->base;
+	FhEntry    *room = fx_batch_reserve(index->rel, state, write_batch, sizeof(FhEntry));
+
+	if (room == NULL)
+		return false;
+	*room = *entry;
+	state->batch->updates |= index->updating;
+	return true;
+}
+
+static FhInserter *
+create_inserter(IndexInfo *info)
+{
+	FhInserter *inserter = MemoryContextAllocZero(info->ii_Context, sizeof(FhInserter));
+
+	inserter->scratch = AllocSetContextCreate(info->ii_Context, "fasthash insert",
+											  ALLOCSET_DEFAULT_SIZES);
+	info->ii_AmCache = inserter;
+	return inserter;
+}
+
+bool
+fh_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid,
+		  Relation heap, IndexUniqueCheck check, bool unchanged, IndexInfo *info)
+{
+	FhInserter *inserter = info->ii_AmCache ? info->ii_AmCache : create_inserter(info);
+	MemoryContext caller = MemoryContextSwitchTo(inserter->scratch);
+	FhEntry		entry = {.tid = *tid};
+	FhIndex		index;
+	bool		unique = true;
+
+	fh_open(&index, rel, heap);
+	index.updating = unchanged;
+
+	if (fh_hash_key(rel, index.state->meta.seed, values, isnull, &entry.hash))
+	{
+		if (check != UNIQUE_CHECK_NO)
+			unique = fh_insert_unique(&index, &entry, values, isnull, check);
+		else if (!fx_batch_admit(&inserter->gate, rel, info) ||
+				 !add_to_batch(&index, &entry))
+		{
+			Buffer		bucket = fh_lock_bucket(&index, entry.hash, BUFFER_LOCK_EXCLUSIVE);
+
+			fh_append(&index, bucket, &entry, 1);
+			UnlockReleaseBuffer(bucket);
+		}
+		fh_settle(&index, false);
+	}
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(inserter->scratch);
+	return unique;
+}

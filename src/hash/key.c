@@ -1,0 +1,78 @@
+/*-------------------------------------------------------------------------
+ *
+ * key.c
+ *	  From an index key to its hash.  This is part of the disk format.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "hash/key.h"
+
+PG_FUNCTION_INFO_V1(fasthash_int2);
+PG_FUNCTION_INFO_V1(fasthash_int4);
+PG_FUNCTION_INFO_V1(fasthash_int8);
+
+/*
+ * Core folds an int8's halves together before it hashes them, so keys made of
+ * two small numbers collide in droves.  This mixes all 64 bits first.
+ */
+static inline Datum
+hash_integer(int64 key)
+{
+	uint64		value = key;
+
+	value = (value ^ value >> 30) * UINT64CONST(0xBF58476D1CE4E5B9);
+	value = (value ^ value >> 27) * UINT64CONST(0x94D049BB133111EB);
+	return Int32GetDatum((int32) (value >> 32));
+}
+
+Datum
+fasthash_int2(PG_FUNCTION_ARGS)
+{
+	return hash_integer(PG_GETARG_INT16(0));
+}
+
+Datum
+fasthash_int4(PG_FUNCTION_ARGS)
+{
+	return hash_integer(PG_GETARG_INT32(0));
+}
+
+Datum
+fasthash_int8(PG_FUNCTION_ARGS)
+{
+	return hash_integer(PG_GETARG_INT64(0));
+}
+
+/*
+ * Hash a row's key, or return false if the row is not indexed.  This may leak
+ * memory, and run user code.
+ *
+ * Every scan has a condition on the first column, which no null meets.  Nulls
+ * in later columns are indexed, since a scan may have no condition on those.
+ */
+bool
+fh_hash_key(Relation index, uint32 seed, const Datum *values, const bool *isnull,
+			uint32 *hash)
+{
+	int			ncolumns = IndexRelationGetNumberOfKeyAttributes(index);
+	uint32		combined = seed;
+
+	if (isnull[0] && !index->rd_index->indnullsnotdistinct)
+		return false;
+
+	for (int i = 0; i < ncolumns; i++)
+	{
+		uint32		column_hash = FH_NULL_HASH;
+
+		if (!isnull[i])
+			column_hash = DatumGetUInt32(FunctionCall1Coll(index_getprocinfo(index, i + 1, FH_HASH_PROC),
+														   index->rd_indcollation[i],
+														   values[i]));
+		combined = fh_combine(combined, column_hash);
+	}
+	*hash = fh_finish_hash(combined);
+
+	return true;
+}
