@@ -15,6 +15,7 @@
 #include "common/fault.h"
 #include "executor/instrument.h"
 #include "hash/index.h"
+#include "utils/snapmgr.h"
 
 /* Entries put to the table at a time. */
 #define SLICE				32
@@ -36,6 +37,25 @@ typedef struct FhShedding
 	FhEntry    *slice[SLICE];
 } FhShedding;
 
+/* Return the first entry of the slice whose row nobody can see, or nslice. */
+static int
+first_dead(const FhShedding *shedding)
+{
+	Relation	heap = shedding->index->heap;
+	SnapshotData anybody;
+	int			i;
+
+	InitNonVacuumableSnapshot(anybody, GlobalVisTestFor(heap));
+	for (i = 0; i < shedding->nslice; i++)
+	{
+		ItemPointerData tid = shedding->slice[i]->tid;
+
+		if (!table_index_fetch_tuple_check(heap, &tid, &anybody, NULL))
+			break;
+	}
+	return i;
+}
+
 /* Doom those entries of the slice whose rows nobody can see. */
 static void
 ask_table(FhShedding *shedding)
@@ -43,20 +63,27 @@ ask_table(FhShedding *shedding)
 	TM_IndexDelete tids[SLICE];
 	TM_IndexStatus status[SLICE] = {{0}};
 	TM_IndexDeleteOp request = {0};
+	int			count = shedding->nslice;
+	int			first = first_dead(shedding);
 	TransactionId horizon;
 
-	if (shedding->nslice == 0)
-		return;
+	shedding->asked += count;
+	shedding->nslice = 0;
 
-	for (int i = 0; i < shedding->nslice; i++)
+	/* The table insists on a request with something to delete. */
+	if (first == count)
+		return;
+	status[first].knowndeletable = true;
+
+	for (int i = first; i < count; i++)
 	{
-		tids[i].tid = shedding->slice[i]->tid;
-		tids[i].id = i;
+		tids[i - first].tid = shedding->slice[i]->tid;
+		tids[i - first].id = i;
 		status[i].idxoffnum = FirstOffsetNumber + i;
 	}
 	request.irel = shedding->index->rel;
 	request.iblknum = shedding->block;
-	request.ndeltids = shedding->nslice;
+	request.ndeltids = count - first;
 	request.deltids = tids;
 	request.status = status;
 
@@ -71,8 +98,6 @@ ask_table(FhShedding *shedding)
 		shedding->slice[tids[i].id]->doomed = dead;
 		shedding->doomed += dead;
 	}
-	shedding->asked += shedding->nslice;
-	shedding->nslice = 0;
 }
 
 /* Add an entry to the slice.  Returns true if that got the table asked. */
