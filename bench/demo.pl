@@ -10,7 +10,7 @@ use Bench::Run;
 use Bench::Server;
 
 my @indexes = qw(btree hash fasthash);
-my $count = rows(1 / 2);
+my $count = rows(1 / 5);
 my $probes = probe_table('random uuid', rows(), $count);
 
 compare(
