@@ -14,6 +14,11 @@ my ($coordinator, @shards) =
 for my $node ($coordinator, @shards)
 {
 	$node->init;
+
+	# Before 18, ON CONFLICT with no target needs the library loaded beforehand,
+	# and that is the only form that postgres_fdw sends.
+	$node->append_conf('postgresql.conf', "session_preload_libraries = 'fasthash'")
+	  if $node != $coordinator && $node->pg_version < 18;
 	$node->start;
 }
 
