@@ -7,7 +7,7 @@
 
 PG_CONFIG ?= pg_config
 
-TASKS = test demo bench bench-docs lint format dist
+TASKS = test torture demo bench bench-docs lint format dist
 
 # The top of the source tree, which in a VPATH build is not the current directory.
 top := $(or $(VPATH),$(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST)))))
@@ -63,6 +63,10 @@ endif
 
 test demo:
 	@$(top)/scripts/$@ $(PG)
+
+# For example: make torture PG=18 DURATION=1800 SEED=7
+torture:
+	@$(top)/scripts/torture $(PG) $(DURATION:%=--seconds=%) $(SEED:%=--seed=%)
 
 # For example: make bench PG="15 18" BENCH="--quick uuid"
 bench:
