@@ -1,6 +1,6 @@
 # $speeds: a label, then the speed of hash, fasthash and fastbtree over btree's.
 set title 'Speed relative to btree, '.server.' (higher is better)'
-set key below
+set key top right horizontal
 set style fill solid noborder
 set boxwidth 0.34
 set xtics scale 0

@@ -28,6 +28,7 @@ sub record_peaks
 
 	reconnect();
 	sql("SET bench.memory = ''");
+	sql('SET fasthash.batch_memory = 0') unless is_batched($contender);
 	with_nested_loops(sub { sql($statement) });
 	for my $kb (split ' ', sql('SHOW bench.memory'))
 	{
@@ -41,7 +42,7 @@ sub record_peaks
 
 compare(
 	'insert, by rows',
-	['fasthash'],
+	[ 'fasthash unbatched', 'fasthash' ],
 	sub {
 		my ($contender) = @_;
 		my $table = create_table($contender, 'int8', unlogged => 1);

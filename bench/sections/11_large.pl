@@ -13,7 +13,7 @@ use Bench::Run;
 use Bench::Server;
 
 my $rows = rows(10);
-my ($inserts, $lookups) = (rows(1 / 4), rows(1 / 10));
+my ($inserts, $lookups) = (rows(1 / 8), rows(1 / 20));
 
 # About a fifth of the smallest index.
 my $small_buffers = 128 + int($rows / 2500);

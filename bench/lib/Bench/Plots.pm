@@ -43,7 +43,7 @@ sub overview
 			'64 clients\ninserting',
 			clients => '10 random int8 rows an INSERT, 64 clients'
 		],
-		[ 'load\nunique URLs', url => 'INSERT ... SELECT' ],
+		[ 'load unique\nURLs', url => 'INSERT ... SELECT' ],
 		[ 'load\nascending int8', ascending => 'ascending int8' ]);
 	my @rows;
 

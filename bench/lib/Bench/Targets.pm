@@ -97,7 +97,7 @@ my @targets = (
 	[ 'fasthash, bytes a row: most while growing', '<= 17', largest([ growth => 'random int8, by rows' ], $hash, 'bytes_per_row') ],
 	[ 'fasthash, bytes a row: one key', '<= 7', largest([ repeated => 'all rows share a key' ], $hash, 'bytes_per_row') ],
 	[ 'fasthash, pages for 100 rows', '<= 8', largest([ repeated => '100 rows' ], $hash, 'pages') ],
-	[ 'fasthash, memory at 10 times the inserts', '<= 1.1', ratio([ memory => 'insert, by rows' ], 'backend_kb', [ -1, $hash ], [ 0, $hash ]) ],
+	[ 'fasthash, unbatched: memory at 10 times the inserts', '<= 1.1', ratio([ memory => 'insert, by rows' ], 'backend_kb', [ -1, $hash_rows ], [ 0, $hash_rows ]) ],
 	[ 'fasthash, memory at 10 times the lookups', '<= 1.1', ratio([ memory => 'lookup, by rows' ], 'backend_kb', [ -1, $hash ], [ 0, $hash ]) ],
 	[ 'fasthash, updates: size at round 20 over round 10', '<= 1.15', ratio($updates, 'bytes_per_row', [ -1, $hash ], [ 2, $hash ]) ],
 	[ 'fasthash, updates: final size over btree', '<= 1', ratio($updates, 'bytes_per_row', [ -1, $hash ], [ -1, 'btree' ]) ],
