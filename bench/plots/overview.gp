@@ -4,6 +4,7 @@ set key top right horizontal
 set style fill solid noborder
 set boxwidth 0.34
 set xtics scale 0
+set bmargin 3.5
 set format y '%gx'
 set offsets 0.3, 0.3, graph 0.08, 0
 
