@@ -89,6 +89,7 @@ CREATE FUNCTION fasthash_sync_opclasses(core_only boolean DEFAULT false)
 RETURNS TABLE (method text, kind text, name text)
 LANGUAGE plpgsql STRICT
 SET search_path = pg_catalog, pg_temp
+SET jit = off
 AS $$
 DECLARE
     catalog CONSTANT oid := 'pg_catalog'::regnamespace;
