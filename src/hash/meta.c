@@ -42,6 +42,16 @@ slots_fit(const FhMeta *meta, BlockNumber first, uint32 count)
 }
 
 /*
+ * The count is only an estimate, but one far beyond what the pages can hold is
+ * damage.  Believing it would grow the index until the disk is full.
+ */
+static int64
+most_entries(const FhMeta *meta)
+{
+	return 4 * FH_CAPACITY * ((int64) meta->nblocks + 256);
+}
+
+/*
  * Check the metapage and copy it.  A step never changes once it is added, so
  * only the new ones are looked at.
  */
@@ -63,7 +73,7 @@ copy_meta(FhIndex *index, Buffer buffer)
 		fh_corrupt(index, FH_META_BLOCK,
 				   "The metapage's %u buckets, %u blocks and group shift %u do not fit together.",
 				   meta->nbuckets, meta->nblocks, meta->group_shift);
-	if (meta->entries < 0 || meta->entries > (int64) FH_LAST_TID ||
+	if (meta->entries < 0 || meta->entries > most_entries(meta) ||
 		meta->dead < 0 || meta->dead > meta->entries)
 		fh_corrupt(index, FH_META_BLOCK,
 				   "The metapage counts %lld entries, %lld of them dead.",
