@@ -23,13 +23,17 @@ typedef enum FxFaultAction
 {
 	FX_FAULT_ERROR,
 	FX_FAULT_CRASH,
-	FX_FAULT_SLEEP
+	FX_FAULT_CANCEL,
+	FX_FAULT_SLEEP,
+	FX_FAULT_WAIT
 } FxFaultAction;
 
 static const struct config_enum_entry actions[] = {
 	{"error", FX_FAULT_ERROR, false},
 	{"crash", FX_FAULT_CRASH, false},
+	{"cancel", FX_FAULT_CANCEL, false},
 	{"sleep", FX_FAULT_SLEEP, false},
+	{"wait", FX_FAULT_WAIT, false},
 	{NULL, 0, false}
 };
 
@@ -61,6 +65,25 @@ fx_fault_init(void)
 							PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 }
 
+/* Keep our locks, visibly: for two seconds, or until a cancel releases us. */
+static void
+linger(void)
+{
+	pgstat_report_wait_start(PG_WAIT_EXTENSION);
+	if (fault_action == FX_FAULT_SLEEP)
+	{
+		for (int i = 0; i < 200; i++)
+			pg_usleep(10000L);
+	}
+	else
+	{
+		while (!QueryCancelPending && !ProcDiePending)
+			pg_usleep(10000L);
+		QueryCancelPending = false;
+	}
+	pgstat_report_wait_end();
+}
+
 void
 fx_fault_point(const char *name)
 {
@@ -75,12 +98,10 @@ fx_fault_point(const char *name)
 			 errmsg_internal("fault point \"%s\" fired", name)));
 	if (fault_action == FX_FAULT_CRASH)
 		kill(MyProcPid, SIGKILL);
-
-	/* Keep our locks for two seconds, visibly. */
-	pgstat_report_wait_start(PG_WAIT_EXTENSION);
-	for (int i = 0; i < 200; i++)
-		pg_usleep(10000L);
-	pgstat_report_wait_end();
+	else if (fault_action == FX_FAULT_CANCEL)
+		kill(MyProcPid, SIGINT);
+	else
+		linger();
 }
 
 #endif							/* FASTHASH_FAULTS */

@@ -7,10 +7,12 @@
  * arms one with
  *
  * 	SET fasthash.fault_point = 'name';
- * 	SET fasthash.fault_action = 'error';	-- or 'crash', or 'sleep'
+ * 	SET fasthash.fault_action = 'error';
  * 	SET fasthash.fault_skip = 3;			-- passes to let through first
  *
- * It fires once; setting the point again arms it again.
+ * It fires once; setting the point again arms it again.  The other actions are
+ * 'crash', 'cancel', 'sleep' (for two seconds) and 'wait' (until
+ * pg_cancel_backend(), which then cancels nothing).
  *
  *-------------------------------------------------------------------------
  */

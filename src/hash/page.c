@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
+#include "common/fault.h"
 #include "hash/index.h"
 
 void
@@ -57,6 +58,7 @@ Buffer
 fh_read_page(FhIndex *index, BlockNumber block)
 {
 	Assert(block != P_NEW);
+	fx_fault_point("page-read");
 	return ReadBufferExtended(index->rel, MAIN_FORKNUM, block, RBM_NORMAL,
 							  index->strategy);
 }

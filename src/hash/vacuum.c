@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "commands/vacuum.h"
+#include "common/fault.h"
 #include "hash/handler.h"
 #include "hash/leak.h"
 #include "hash/posting.h"
@@ -175,6 +176,7 @@ fh_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 		hash = (uint64) vacuum_bucket(vacuum, hash) + 1;
 	}
 
+	fx_fault_point("vacuum-walked");
 	stats->pages_free = stats->pages_deleted = fh_reclaim_leaks(index, &vacuum->census);
 	stats->pages_newly_deleted += fx_counters[FX_OVERFLOW_FREES] - frees;
 

@@ -14,7 +14,7 @@ our @EXPORT = qw(
   new_primary new_standby catch_up crash_and_recover
   wait_until log_since wait_for_recovery
   has_fault_points need_fault_points arm
-  activity stats);
+  activity stats check_index);
 
 # Start a server that has checksums, the extension and t/data/compare.sql.
 sub new_primary
@@ -162,6 +162,14 @@ sub stats
 		"SELECT key, value FROM fasthash_stats('$index') s, json_each_text(to_json(s))");
 
 	return { $output =~ /^(\w+)\|(.*)$/mg };
+}
+
+# Verify an index, compare it with its table, and return its number of rows.
+sub check_index
+{
+	my ($node, $index) = @_;
+
+	return $node->safe_psql('postgres', "SELECT check_index('$index')");
 }
 
 1;

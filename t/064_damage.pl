@@ -1,0 +1,205 @@
+# Whatever a damaged page says, nothing crashes or hangs, fasthash_verify()
+# names the block, and REINDEX repairs the index.
+#
+# DAMAGE_SEED and DAMAGE_ROUNDS choose the random damage that follows the list.
+
+use strict;
+use warnings FATAL => 'all';
+
+use Faults;
+use IndexFile;
+use Operations;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $seed = $ENV{DAMAGE_SEED} // 1;
+my $rounds = $ENV{DAMAGE_ROUNDS} // 25;
+my @kinds = qw(meta bitmap bucket overflow inner leaf);
+
+# Each case is the kind of page to damage, and either a field with its new value
+# or a name with a function.  A value of "self" is the page's own block.
+my @cases = (
+	[ meta => magic => 1 ],
+	[ meta => version => 0 ],
+	[ meta => version => 2, qr/has format version 2, but .* up to version 1/ ],
+	[ meta => features => 4, qr/uses features 0x4/ ],
+	[ meta => group_shift => 31 ],
+	[ meta => nbuckets => 0 ],
+	[ meta => nbuckets => 1 << 27 ],
+	[ meta => base_block => 1 << 20 ],
+	[ meta => nblocks => 3 ],
+	[ meta => entries => -1 ],
+	[ meta => entries => 1 << 40 ],
+	[ bitmap => owner => 1 ],
+	[ bitmap => lower => 8000 ],
+	[ bitmap => bits => 0 ],
+	[ bucket => kind => 0xFA04 ],
+	[ bucket => owner => 0 ],
+	[ bucket => lower => 1700 ],
+	[ bucket => upper => 1664 ],
+	[ bucket => next => 'self' ],
+	[ bucket => next => 1 << 20 ],
+	[ bucket => next => 0, qr/at block 0\n.*Block \d+ leads to an overflow page/ ],
+	[ bucket => tag => 0 ],
+	[ bucket => hash_high => 0xFFFF ],
+	[ bucket => row_offset => 0 ],
+	[ overflow => next => 'self' ],
+	[ overflow => depth => 5 ],
+	[ overflow => owner => 1 ],
+	[ overflow => spare => 1 ],
+	[ inner => child => 'self' ],
+	[ inner => child => 1 << 20 ],
+	[ inner => depth => 100 ],
+	[ inner => lower => 64 ],
+	[ inner => second_low => 60000 ],
+	[ leaf => lower => 8188 ],
+	[ leaf => owner => 1 ],
+	[ leaf => leaf_offset => 0 ],
+	[ leaf => leaf_block => 60000 ],
+	[
+		inner => 'two branches to one child' => sub {
+			my ($file, $block) = @_;
+			$file->set($block, second_child => $file->get($block, 'child'));
+		}
+	],
+	[
+		bucket => 'a cycle through its chain' => sub {
+			my ($file, $block) = @_;
+			$file->set($file->get($block, 'next'), next => $block);
+		}
+	],
+	(   map {
+			[ $_ => 'zeroed' => sub { $_[0]->overwrite($_[1], 0, "\0" x 8192) } ]
+		} @kinds),
+	(   map {
+			[ $_ => 'the file cut off before it' => sub { $_[0]->cut($_[1]) } ]
+		} qw(meta bucket overflow)));
+
+sub pick
+{
+	my @choices = @_;
+
+	return $choices[ rand @choices ];
+}
+
+# Damage that may or may not be noticeable.
+sub damage_at_random
+{
+	my ($file) = @_;
+	my $block = pick($file->blocks_of_kind(pick(@kinds)));
+	my $field = pick(IndexFile::field_names());
+	my $how = rand;
+
+	if ($how < 0.6)
+	{
+		my $old = $file->get($block, $field);
+
+		$file->set($block, $field,
+			pick(0, int rand $file->nblocks, $old ^ 1, $old ^ (1 << rand 8)));
+	}
+	elsif ($how < 0.8)
+	{
+		$file->overwrite($block, pick(24, 64, 8000) + int rand 128, chr rand 256)
+		  for 0 .. rand 8;
+	}
+	else
+	{
+		$file->overwrite($block, 0, $file->page(int rand $file->nblocks));
+	}
+}
+
+# Checksums would catch all of this before the extension could.
+my $node =
+  new_primary('node', 'ignore_checksum_failure = on', 'client_min_messages = error');
+my @numbers = 0 .. $#cases + $rounds;
+
+# Each index has a posting tree of three leaves, a chain, a bucket that a split
+# made, and dead rows in all of them.
+$node->safe_psql(
+	'postgres',
+	define_neighbors() . q{
+	CREATE TABLE model AS
+	SELECT 0::bigint k, g v FROM generate_series(1, 2700) g
+	UNION ALL SELECT k, g FROM neighbors, generate_series(1, 300) g WHERE n <= 3
+	UNION ALL SELECT -g, g FROM generate_series(1, 200) g;
+	LOAD 'fasthash';
+	SET fasthash.debug_seed = 1;
+	SET fasthash.debug_group_shift = 6;}
+	  . join '',
+	map {
+		qq{
+		CREATE TABLE t$_ AS TABLE model;
+		CREATE INDEX i$_ ON t$_ USING fasthash (k);
+		INSERT INTO t$_ SELECT -g, g FROM generate_series(201, 900) g;
+		DELETE FROM t$_ WHERE v % 10 = 0 OR k = 0 AND v > 1000;}
+	} @numbers);
+my @paths = split /\n/,
+  $node->safe_psql('postgres',
+	"SELECT pg_relation_filepath('i' || g) FROM generate_series(0, $#numbers) g");
+my $rows = check_index($node, 'i0');
+$node->stop;
+
+srand $seed;
+my (@names, @expected);
+for my $number (@numbers)
+{
+	my $file = IndexFile->load($node->data_dir . "/$paths[$number]");
+
+	if ($number <= $#cases)
+	{
+		my ($kind, $what, $value, $message) = @{ $cases[$number] };
+		my ($block) = grep { $kind ne 'bucket' || $file->get($_, 'next') != 0xFFFFFFFF }
+		  $file->blocks_of_kind($kind);
+
+		ref $value
+		  ? $value->($file, $block)
+		  : $file->set($block, $what, $value eq 'self' ? $block : $value);
+		$names[$number] = "$kind page, $what" . (ref $value ? '' : " = $value");
+
+		# Where two pages disagree, the error names both.
+		$expected[$number] = $message
+		  // qr/XX002: index "i$number" is corrupted at (?=(?:.*\n.*|.*)?\bblock $block\b)/i;
+	}
+	else
+	{
+		damage_at_random($file);
+		$names[$number] = "random damage $number of seed $seed";
+	}
+	$file->save;
+}
+$node->start;
+
+for my $number (@numbers)
+{
+	my ($table, $index) = ("t$number", "i$number");
+	my (undef, $output, $errors) = $node->psql(
+		'postgres', qq{
+		\\set VERBOSITY verbose
+		SELECT fasthash_verify('$index');
+		\\warn verified
+		\\set VERBOSITY sqlstate
+		SELECT fasthash_verify('$index', true);
+		SELECT fasthash_stats('$index');
+		SELECT compare_with_table('$table', 'k', true);
+		SELECT compare_with_table('$table', 'k', false);
+		BEGIN;
+		INSERT INTO $table SELECT 0 FROM generate_series(1, 1500);
+		ROLLBACK;
+		BEGIN;
+		INSERT INTO $table SELECT * FROM model WHERE k <> 0;
+		ROLLBACK;
+		VACUUM (INDEX_CLEANUP ON) $table;
+		REINDEX INDEX $index;
+		SELECT 'repaired', check_index('$index')},
+		on_error_stop => 0,
+		timeout => $PostgreSQL::Test::Utils::timeout_default);
+	my ($verdict) = $errors =~ /\A(.*)^verified$/ms;
+
+	like($verdict, $expected[$number], "$names[$number]: it is reported")
+	  if $expected[$number];
+	like($output, qr/^repaired\|$rows\z/m, "$names[$number]: it is survived and repaired")
+	  or die "$errors\n", grep { /TRAP|PANIC|runtime error/ } split /^/,
+	  log_since($node, 0);
+}
+
+done_testing();
