@@ -172,7 +172,7 @@ fh_probes_compute(FhProbes *probes, FhIndex *index, ScanKey keys, int nkeys)
 	probes->count = 0;
 	probes->prefetched = 0;
 
-	/* Only constraints search for nulls, under NULLS NOT DISTINCT. */
+	/* Only constraints and logical replication search for nulls. */
 	for (int i = 0; i < nkeys; i++)
 	{
 		if ((keys[i].sk_flags & (SK_ISNULL | SK_SEARCHNULL)) == SK_ISNULL)

@@ -35,6 +35,7 @@ typedef struct FhScan
 	FhMatches	matches;
 	int			current;		/* in matches */
 	FhMatches	dead;			/* those of matches yet to be marked */
+	bool		from_table;		/* matches are rows that have no entry */
 	bool		exact;			/* keys are compared here */
 	FhRowReader *reader;		/* for that; opened at first need */
 } FhScan;
@@ -66,15 +67,15 @@ mark_dead(FhScan *scan)
 	if (fh_matches_are_current(&scan->matches, bucket))
 		fh_mark_dead(&scan->index, bucket, scan->hash, scan->dead.tids, scan->dead.count);
 	UnlockReleaseBuffer(bucket);
-	scan->dead.count = 0;
 }
 
 /* Pass on what we have learnt about the current matches. */
 static inline void
 leave_matches(FhScan *scan)
 {
-	if (unlikely(scan->dead.count > 0))
+	if (unlikely(scan->dead.count > 0) && !scan->from_table)
 		mark_dead(scan);
+	scan->dead.count = 0;
 }
 
 void
@@ -122,6 +123,31 @@ needs_exact_matches(IndexScanDesc desc)
 	return true;
 }
 
+/*
+ * Does the scan ask for rows that have no entry?  The planner never does, but
+ * from 18 on a subscriber looks for a whole row, nulls and all, in any index.
+ */
+static bool
+wants_null_rows(IndexScanDesc desc)
+{
+	return desc->numberOfKeys > 0 && desc->keyData[0].sk_attno == 1 &&
+		(desc->keyData[0].sk_flags & SK_SEARCHNULL) && desc->heapRelation != NULL &&
+		!desc->indexRelation->rd_index->indnullsnotdistinct;
+}
+
+/* Take all of the scan's matches from the table, and look nothing up. */
+static pg_noinline void
+start_table_scan(IndexScanDesc desc, bool forward)
+{
+	FhScan	   *scan = desc->opaque;
+
+	fh_find_null_rows(desc->heapRelation, desc->indexRelation, &scan->matches);
+	scan->probes.everything = false;
+	scan->probes.count = scan->probes.current = 0;
+	scan->place = FH_ON_ENTRY;
+	scan->current = forward ? -1 : scan->matches.count;
+}
+
 static void
 start_scan(IndexScanDesc desc, bool forward)
 {
@@ -130,9 +156,12 @@ start_scan(IndexScanDesc desc, bool forward)
 	fx_batch_flush(&scan->index.state->base);
 	fh_probes_compute(&scan->probes, &scan->index, desc->keyData, desc->numberOfKeys);
 	scan->exact = needs_exact_matches(desc);
+	scan->from_table = wants_null_rows(desc);
 	scan->place = forward ? FH_BEFORE_FIRST : FH_AFTER_LAST;
 
-	if (scan->probes.everything)
+	if (unlikely(scan->from_table))
+		start_table_scan(desc, forward);
+	else if (scan->probes.everything)
 	{
 		PredicateLockRelation(desc->indexRelation, desc->xs_snapshot);
 		fx_count_search(desc);

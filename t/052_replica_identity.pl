@@ -1,0 +1,109 @@
+# Logical replication changes the right row through a fasthash index, although
+# it does not recheck what an index returns.
+
+use strict;
+use warnings FATAL => 'all';
+
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = PostgreSQL::Test::Cluster->new('main');
+$node->init(allows_streaming => 'logical');
+$node->append_conf('postgresql.conf', "search_path = 'unique_test, public'");
+$node->start;
+my $version = int($node->safe_psql('postgres', 'SHOW server_version_num') / 10_000);
+
+my @tables = qw(keyed pairs whole);
+$node->safe_psql('postgres', 'CREATE DATABASE subscriber');
+foreach my $database (qw(postgres subscriber))
+{
+	# On 17 a subscriber needs a btree; see docs/versions.md.
+	my $btree = $database eq 'subscriber' && $version == 17;
+	my ($method, $class) = $btree ? ('btree', '') : ('fasthash', 'colliding_ops');
+
+	$node->safe_psql($database, 'CREATE EXTENSION fasthash SCHEMA public');
+	$node->safe_psql($database, slurp_file('sql/unique_setup.psql'));
+	$node->safe_psql(
+		$database, qq{
+		CREATE TABLE keyed (k text NOT NULL, v int);
+		CREATE UNIQUE INDEX keyed_k ON keyed USING $method (k $class);
+		ALTER TABLE keyed REPLICA IDENTITY USING INDEX keyed_k;
+
+		CREATE TABLE pairs (a int NOT NULL, k text NOT NULL, v int);
+		CREATE UNIQUE INDEX pairs_ka ON pairs USING $method (k $class, a);
+		ALTER TABLE pairs REPLICA IDENTITY USING INDEX pairs_ka;
+
+		-- From 18 on, a subscriber looks whole rows up in any index that it has.
+		CREATE TABLE whole (a int, k text, v int);
+		CREATE INDEX ON whole USING fasthash (k colliding_ops, a);
+		ALTER TABLE whole REPLICA IDENTITY FULL;
+	});
+}
+
+$node->safe_psql(
+	'postgres', q{
+	CREATE PUBLICATION changes FOR ALL TABLES;
+	SELECT pg_create_logical_replication_slot('changes', 'pgoutput');
+});
+my $publisher = $node->connstr('postgres');
+$node->safe_psql(
+	'subscriber', qq{
+	CREATE SUBSCRIPTION changes CONNECTION \$\$$publisher\$\$ PUBLICATION changes
+	WITH (create_slot = false, copy_data = false);
+});
+
+sub compare
+{
+	my ($table, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my $contents =
+	  "SELECT string_agg(right(t::text, 20), ' ' ORDER BY t::text) FROM $table t";
+
+	$node->wait_for_catchup('changes');
+	is($node->safe_psql('subscriber', $contents),
+		$node->safe_psql('postgres', $contents), $name);
+	return;
+}
+
+$node->safe_psql(
+	'postgres', q{
+	INSERT INTO keyed SELECT g, 0 FROM generate_series(10, 99) g;
+	INSERT INTO pairs SELECT g % 2, g / 2, 0 FROM generate_series(20, 99) g;
+	INSERT INTO whole TABLE pairs;
+});
+foreach my $table (@tables)
+{
+	$node->safe_psql(
+		'postgres', qq{
+		UPDATE $table SET v = 1 WHERE k IN ('15', '49');
+		UPDATE $table SET k = 'xx' WHERE k = '30';
+		DELETE FROM $table WHERE k IN ('20', '48');
+		UPDATE $table SET v = 2 WHERE k = 'xx';
+	});
+	compare($table, "updates and deletions in $table, whose hashes collide");
+}
+
+$node->safe_psql(
+	'postgres', q{
+	INSERT INTO whole VALUES (NULL, 'a', 1), (1, NULL, 2), (NULL, NULL, 3), (2, NULL, 4);
+	UPDATE whole SET v = v + 10 WHERE a IS NULL OR k IS NULL;
+	UPDATE whole SET v = v + 10 WHERE a IS NULL OR k IS NULL;
+	DELETE FROM whole WHERE a = 2;
+});
+compare('whole', 'rows with nulls in the indexed columns');
+
+SKIP:
+{
+	skip 'a btree cannot hold these keys', 1 if $version == 17;
+
+	$node->safe_psql(
+		'postgres', q{
+		INSERT INTO keyed SELECT long_key(g::text), 0 FROM generate_series(1, 5) g;
+		UPDATE keyed SET v = 1 WHERE k = long_key('4');
+		DELETE FROM keyed WHERE k = long_key('3');
+	});
+	compare('keyed', 'keys that are stored out of line');
+}
+
+done_testing();
