@@ -47,11 +47,11 @@ explain_unique_limits(Relation index)
 					fx_method_of(index)->name),
 			 errdetail("The index cannot serve foreign keys or REFRESH MATERIALIZED VIEW CONCURRENTLY.%s "
 					   "ON CONFLICT fails on rows that reach its table through a partitioned parent, "
-					   "and without a conflict target in a session that has not yet loaded fasthash.",
+					   "and without a list of columns in a session that has not yet loaded fasthash.",
 					   FX_CORE_APPLIES_BY_ANY_METHOD ? "" :
 					   " As a subscriber's replica identity it stops replication."),
-			 errhint("Name a conflict target, or add fasthash to session_preload_libraries. "
-					 "For the rest, use a unique btree index.")));
+			 errhint("Name the columns in ON CONFLICT, or add fasthash to session_preload_libraries. "
+					 "For the rest, use a unique btree index instead.")));
 }
 
 /* Called by each build, with the method's own, undisguised relation. */
