@@ -84,6 +84,17 @@ extern void smgr_bulk_write(BulkWriteState *state, BlockNumber block,
 extern void smgr_bulk_finish(BulkWriteState *state);
 #endif
 
+/*
+ * Before 17, VACUUM may remove rows that a snapshot older than
+ * old_snapshot_threshold still sees.  Fail if that can have changed the page.
+ */
+#if PG_VERSION_NUM < 170000
+#define fx_test_for_old_snapshot(snapshot, rel, buffer) \
+	TestForOldSnapshot(snapshot, rel, BufferGetPage(buffer))
+#else
+#define fx_test_for_old_snapshot(snapshot, rel, buffer)	((void) (snapshot))
+#endif
+
 /* Count one search of an index, for pg_stat and for EXPLAIN. */
 static inline void
 fx_count_search(IndexScanDesc scan)

@@ -61,7 +61,7 @@ fh_build_phase_name(int64 phase)
 	}
 }
 
-/* A random seed keeps anyone from choosing keys that crowd one bucket. */
+/* With a random seed, nobody can tell which hashes will share a bucket. */
 static void
 begin_meta(FhMeta *meta)
 {
@@ -80,11 +80,9 @@ collect_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 	MemoryContext caller = MemoryContextSwitchTo(collector->scratch);
 	FhEntry		entry = {.tid = *tid};
 
-	if (fh_hash_key(index, collector->seed, values, isnull, &entry.hash))
-	{
-		fh_spool_add(&collector->spool, &entry);
-		collector->count++;
-	}
+	entry.hash = fh_hash_key(index, collector->seed, values, isnull);
+	fh_spool_add(&collector->spool, &entry);
+	collector->count++;
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(collector->scratch);

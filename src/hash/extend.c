@@ -5,8 +5,9 @@
  *
  * All of it happens under the metapage's exclusive lock.  Block numbers come
  * from the metapage, because a crash can leave the file longer than it says.
- * The last new block is logged along with the new length, so the file is never
- * shorter.
+ * The last new block is logged before the new length, so the file is never
+ * shorter.  That is a record of its own, as redo fills the gap before it with
+ * zeros, and must not hold the metapage meanwhile.
  *
  *-------------------------------------------------------------------------
  */
@@ -29,23 +30,29 @@ reach_block(FhIndex *index, BlockNumber block, BlockNumber *length)
 	*length = block + 1;
 }
 
+/* Log a block past the index's end as a new bitmap page, or as free. */
 static void
-create_bitmap(FhIndex *index, uint32 group)
+create_page(FhIndex *index, BlockNumber block)
 {
 	const FhMeta *meta = &index->state->meta;
+	bool		bitmap = fh_bit_of(meta, block) == 0;
 	Buffer		buffer;
 	FxWal		wal;
 
-	buffer = ReadBufferExtended(index->rel, MAIN_FORKNUM, fh_bitmap_block(meta, group),
-								RBM_ZERO_AND_LOCK, NULL);
+	/* An extension that was cut short can have left a bitmap page here. */
+	buffer = bitmap ?
+		ReadBufferExtended(index->rel, MAIN_FORKNUM, block, RBM_ZERO_AND_LOCK, NULL) :
+		fh_lock_unused(index, block, BUFFER_LOCK_EXCLUSIVE);
+
 	fx_wal_begin(&wal, index->rel);
 	fx_wal_image(fx_wal_add(&wal, buffer));
 	fx_wal_enter(&wal);
-	fh_init_bitmap(BufferGetPage(buffer), meta, group);
+	if (bitmap)
+		fh_init_bitmap(BufferGetPage(buffer), meta, fh_group_of(meta, block));
+	else
+		fh_init_page(BufferGetPage(buffer), FH_FREE, 0, 0);
 	fx_wal_finish(&wal);
 	UnlockReleaseBuffer(buffer);
-
-	fx_fault_point("bitmap-created");
 }
 
 /*
@@ -70,26 +77,25 @@ prepare_blocks(FhIndex *index, BlockNumber first, uint32 count, bool dense)
 		 group <= fh_group_of(meta, last); group++)
 	{
 		reach_block(index, fh_bitmap_block(meta, group), &length);
-		create_bitmap(index, group);
+		create_page(index, fh_bitmap_block(meta, group));
+		fx_fault_point("bitmap-created");
 	}
 	for (BlockNumber block = dense ? first : last; block <= last; block++)
 		reach_block(index, block, &length);
+	create_page(index, last);
 
 	fx_fault_point("file-extended");
 	return last;
 }
 
-/* In a record that starts with the metapage, make last the index's end. */
+/* Within a record of the metapage, make last the index's end. */
 static void
-publish_blocks(FhIndex *index, FxWal *wal, FxWalBlock *last)
+publish_blocks(FhIndex *index, FxWalBlock *block, BlockNumber last)
 {
-	FhMeta	   *meta = fh_meta(wal->blocks[0].page);
+	FhMeta	   *meta = fh_meta(block->page);
 
-	fx_wal_image(last);
-	fh_init_page(last->page, FH_FREE, 0, 0);
-	meta->nblocks = BufferGetBlockNumber(last->buffer) + 1;
-	fx_wal_range(&wal->blocks[0], &meta->nblocks, sizeof(BlockNumber));
-	index->state->meta.nblocks = meta->nblocks;
+	meta->nblocks = index->state->meta.nblocks = last + 1;
+	fx_wal_range(block, &meta->nblocks, sizeof(BlockNumber));
 }
 
 /*
@@ -106,7 +112,6 @@ fh_add_batch(FhIndex *index, Buffer metabuf)
 	BlockNumber last;
 	FxWal		wal;
 	FxWalBlock *bitmap;
-	FxWalBlock *end;
 
 	count = Min(count, fh_group_size(meta) - bit);
 	last = prepare_blocks(index, first, count, true);
@@ -115,17 +120,15 @@ fh_add_batch(FhIndex *index, Buffer metabuf)
 	fx_wal_add(&wal, metabuf);
 	bitmap = fx_wal_add(&wal, fh_lock_bitmap(index, fh_group_of(meta, first),
 											 BUFFER_LOCK_EXCLUSIVE));
-	end = fx_wal_add(&wal, fh_lock_unused(index, last, BUFFER_LOCK_EXCLUSIVE));
 
 	fx_wal_enter(&wal);
 	for (uint32 i = 0; i < count; i++)
 		fh_clear_bit(fh_bits(bitmap->page), bit + i);
 	fx_wal_range(bitmap, fh_bits(bitmap->page) + bit / 8,
 				 (bit + count - 1) / 8 - bit / 8 + 1);
-	publish_blocks(index, &wal, end);
+	publish_blocks(index, &wal.blocks[0], last);
 	fx_wal_finish(&wal);
 
-	UnlockReleaseBuffer(end->buffer);
 	UnlockReleaseBuffer(bitmap->buffer);
 	index->state->search_group = fh_group_of(meta, first);
 	fx_count(FX_OVERFLOW_BATCHES, 1);
@@ -150,19 +153,16 @@ fh_add_step(FhIndex *index, uint32 slot)
 		BlockNumber *start = &fh_meta(BufferGetPage(metabuf))->steps[step];
 		FxWal		wal;
 		FxWalBlock *meta;
-		FxWalBlock *end;
 
 		fx_wal_begin(&wal, index->rel);
 		meta = fx_wal_add(&wal, metabuf);
-		end = fx_wal_add(&wal, fh_lock_unused(index, last, BUFFER_LOCK_EXCLUSIVE));
 
 		fx_wal_enter(&wal);
 		*start = copy->steps[step] = first;
 		fx_wal_range(meta, start, sizeof(BlockNumber));
-		publish_blocks(index, &wal, end);
+		publish_blocks(index, meta, last);
 		fx_wal_finish(&wal);
 
-		UnlockReleaseBuffer(end->buffer);
 		fx_fault_point("step-added");
 	}
 	UnlockReleaseBuffer(metabuf);

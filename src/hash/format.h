@@ -26,7 +26,8 @@
  * zero tag ends the entries, and an insert has no count to update.
  *
  * Dead marks always lie between pd_lower and pd_upper.  They are hints, and
- * are never logged.  Fields called spare are zero.
+ * are never logged.  Fields called spare are zero, unless a feature or an
+ * extra has given them a use.
  *
  *-------------------------------------------------------------------------
  */
@@ -98,10 +99,10 @@ typedef struct FhMeta
 	BlockNumber base_block;		/* ... from this block on */
 	uint32		nbuckets;		/* numbered nbuckets to 2 * nbuckets - 1 */
 	BlockNumber nblocks;		/* the file may be longer */
-	uint32		spare1;
+	uint32		extras;			/* features that a reader may ignore */
 	int64		entries;		/* in bucket chains, roughly */
 	int64		dead;			/* how many of those are thought dead */
-	uint32		spare2[18];
+	uint32		spare[18];
 
 	/* Block of each step's first slot past the base, or 0 if not added. */
 	BlockNumber steps[FH_MAX_STEPS];

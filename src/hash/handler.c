@@ -64,6 +64,7 @@ fasthash_handler(PG_FUNCTION_ARGS)
 	am->amcanunique = true;
 	am->amcanmulticol = true;
 	am->amsearcharray = true;
+	am->amsearchnulls = true;
 	am->ampredlocks = true;
 	am->amparallelvacuumoptions = VACUUM_OPTION_PARALLEL_BULKDEL;
 

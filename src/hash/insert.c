@@ -142,21 +142,18 @@ fh_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid,
 
 	fh_open(&index, rel, heap);
 	index.updating = unchanged;
+	entry.hash = fh_hash_key(rel, index.state->meta.seed, values, isnull);
 
-	if (fh_hash_key(rel, index.state->meta.seed, values, isnull, &entry.hash))
+	if (check != UNIQUE_CHECK_NO)
+		unique = fh_insert_unique(&index, &entry, values, isnull, check);
+	else if (!fx_batch_admit(&inserter->gate, rel, info) || !add_to_batch(&index, &entry))
 	{
-		if (check != UNIQUE_CHECK_NO)
-			unique = fh_insert_unique(&index, &entry, values, isnull, check);
-		else if (!fx_batch_admit(&inserter->gate, rel, info) ||
-				 !add_to_batch(&index, &entry))
-		{
-			Buffer		bucket = fh_lock_bucket(&index, entry.hash, BUFFER_LOCK_EXCLUSIVE);
+		Buffer		bucket = fh_lock_bucket(&index, entry.hash, BUFFER_LOCK_EXCLUSIVE);
 
-			fh_append(&index, bucket, &entry, 1);
-			UnlockReleaseBuffer(bucket);
-		}
-		fh_settle(&index, false);
+		fh_append(&index, bucket, &entry, 1);
+		UnlockReleaseBuffer(bucket);
 	}
+	fh_settle(&index, false);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(inserter->scratch);

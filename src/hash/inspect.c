@@ -20,6 +20,7 @@
 typedef struct FhRowCheck
 {
 	FhIndex    *index;
+	Snapshot	snapshot;
 	uint32		hash;			/* that of matches; at first none */
 	FhMatches	matches;		/* sorted */
 	BlockNumber block;			/* their bucket's */
@@ -39,13 +40,10 @@ check_row(Relation rel, ItemPointer pointer, Datum *values, bool *isnull,
 	FhMatches  *matches = &check->matches;
 	FhTid		tid = fh_tid_pack(pointer);
 	MemoryContext caller = MemoryContextSwitchTo(check->scratch);
-	uint32		hash;
-	bool		indexed = fh_hash_key(rel, index->state->meta.seed, values, isnull, &hash);
+	uint32		hash = fh_hash_key(rel, index->state->meta.seed, values, isnull);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(check->scratch);
-	if (!indexed)
-		return;
 
 	if (hash != check->hash || tid < matches->low || tid > matches->high)
 	{
@@ -54,6 +52,7 @@ check_row(Relation rel, ItemPointer pointer, Datum *values, bool *isnull,
 		check->hash = hash;
 		check->block = BufferGetBlockNumber(bucket);
 		fh_find(index, bucket, hash, tid, true, !TransactionStartedDuringRecovery(), matches);
+		fx_test_for_old_snapshot(check->snapshot, rel, bucket);
 		UnlockReleaseBuffer(bucket);
 		fh_sort_tids(matches->tids, matches->count);
 	}
@@ -69,7 +68,7 @@ check_all_rows(FxInspection *inspection, FhIndex *index)
 {
 	Snapshot	snapshot = fx_inspection_snapshot(inspection);
 	IndexInfo  *info = BuildIndexInfo(index->rel);
-	FhRowCheck	check = {index};
+	FhRowCheck	check = {index, snapshot};
 
 	/* Scan as a concurrent build does, taking the snapshot's rows. */
 	info->ii_Concurrent = true;

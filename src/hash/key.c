@@ -46,21 +46,16 @@ fasthash_int8(PG_FUNCTION_ARGS)
 }
 
 /*
- * Hash a row's key, or return false if the row is not indexed.  This may leak
- * memory, and run user code.
+ * Hash a row's key.  This may leak memory, and run user code.
  *
- * Every scan has a condition on the first column, which no null meets.  Nulls
- * in later columns are indexed, since a scan may have no condition on those.
+ * Nulls are indexed like any value.  A scan may have no condition on some
+ * columns, and logical replication looks for null keys in any index it picks.
  */
-bool
-fh_hash_key(Relation index, uint32 seed, const Datum *values, const bool *isnull,
-			uint32 *hash)
+uint32
+fh_hash_key(Relation index, uint32 seed, const Datum *values, const bool *isnull)
 {
 	int			ncolumns = IndexRelationGetNumberOfKeyAttributes(index);
 	uint32		combined = seed;
-
-	if (isnull[0] && !index->rd_index->indnullsnotdistinct)
-		return false;
 
 	for (int i = 0; i < ncolumns; i++)
 	{
@@ -72,7 +67,5 @@ fh_hash_key(Relation index, uint32 seed, const Datum *values, const bool *isnull
 														   values[i]));
 		combined = fh_combine(combined, column_hash);
 	}
-	*hash = fh_finish_hash(combined);
-
-	return true;
+	return fh_finish_hash(combined);
 }

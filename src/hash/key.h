@@ -39,7 +39,7 @@ fh_finish_hash(uint32 hash)
 	return hash | ((uint16) hash == 0);
 }
 
-extern bool fh_hash_key(Relation index, uint32 seed, const Datum *values,
-						const bool *isnull, uint32 *hash);
+extern uint32 fh_hash_key(Relation index, uint32 seed, const Datum *values,
+						  const bool *isnull);
 
 #endif							/* FH_KEY_H */

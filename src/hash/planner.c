@@ -25,7 +25,11 @@ names_every_column(const IndexPath *path)
 	/* The clauses are in the order of their columns. */
 	foreach(cell, path->indexclauses)
 	{
-		if (lfirst_node(IndexClause, cell)->indexcol == columns)
+		const IndexClause *clause = lfirst_node(IndexClause, cell);
+		const Expr *test = clause->rinfo->clause;
+
+		if (clause->indexcol == columns &&
+			!(IsA(test, NullTest) && ((const NullTest *) test)->nulltesttype == IS_NOT_NULL))
 			columns++;
 	}
 	return columns == path->indexinfo->nkeycolumns;

@@ -17,8 +17,9 @@
 #include "utils/spccache.h"
 
 void
-fh_probes_init(FhProbes *probes)
+fh_probes_init(FhProbes *probes, IndexScanDesc desc)
 {
+	probes->desc = desc;
 	probes->cross_type = NULL;
 	probes->context = CurrentMemoryContext;
 	probes->scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash probes",
@@ -63,7 +64,7 @@ hash_function(FhProbes *probes, Relation rel, ScanKey keys, int nkeys, ScanKey k
 	return function;
 }
 
-/* Return a column's first key that is not an array, or else any, or NULL. */
+/* Return a key that names a column's value, or else its values, or NULL. */
 static ScanKey
 choose_key(ScanKey keys, int nkeys, AttrNumber attno)
 {
@@ -71,7 +72,7 @@ choose_key(ScanKey keys, int nkeys, AttrNumber attno)
 
 	for (ScanKey key = keys; key < keys + nkeys; key++)
 	{
-		if (key->sk_attno != attno)
+		if (key->sk_attno != attno || (key->sk_flags & SK_SEARCHNOTNULL))
 			continue;
 		if (!(key->sk_flags & SK_SEARCHARRAY))
 			return key;
@@ -160,22 +161,24 @@ list_hashes(FhProbes *probes, FhIndex *index, ScanKey keys, int nkeys)
 }
 
 /*
- * Work out what a scan with these keys looks up.  One key of each column is
+ * Work out what the scan's keys call for.  One key of each column is
  * enough, as the executor rechecks them all.
  */
 void
-fh_probes_compute(FhProbes *probes, FhIndex *index, ScanKey keys, int nkeys)
+fh_probes_compute(FhProbes *probes, FhIndex *index)
 {
+	ScanKey		keys = probes->desc->keyData;
+	int			nkeys = probes->desc->numberOfKeys;
 	MemoryContext caller;
 
 	probes->everything = false;
 	probes->count = 0;
 	probes->prefetched = 0;
 
-	/* Only constraints and logical replication search for nulls. */
+	/* Nothing equals a null. */
 	for (int i = 0; i < nkeys; i++)
 	{
-		if ((keys[i].sk_flags & (SK_ISNULL | SK_SEARCHNULL)) == SK_ISNULL)
+		if ((keys[i].sk_flags & (SK_ISNULL | SK_SEARCHNULL | SK_SEARCHNOTNULL)) == SK_ISNULL)
 			return;
 	}
 
@@ -197,6 +200,7 @@ list_bucket(FhProbes *probes, FhIndex *index, uint32 from, bool forward)
 	caller = MemoryContextSwitchTo(probes->scratch);
 
 	fh_bucket_load(index, fh_lock_bucket(index, from, BUFFER_LOCK_SHARE), &bucket);
+	fx_test_for_old_snapshot(probes->desc->xs_snapshot, index->rel, bucket.buffer);
 	UnlockReleaseBuffer(bucket.buffer);
 
 	probes->low = forward ? from : fh_bucket_first_hash(bucket.number);

@@ -17,6 +17,7 @@
  */
 typedef struct FhProbes
 {
+	IndexScanDesc desc;
 	uint32	   *hashes;
 	int			count;
 	int			current;
@@ -34,9 +35,8 @@ typedef struct FhProbes
 	MemoryContext scratch;		/* lasts until the next hashes are listed */
 } FhProbes;
 
-extern void fh_probes_init(FhProbes *probes);
-extern void fh_probes_compute(FhProbes *probes, FhIndex *index, ScanKey keys,
-							  int nkeys);
+extern void fh_probes_init(FhProbes *probes, IndexScanDesc desc);
+extern void fh_probes_compute(FhProbes *probes, FhIndex *index);
 extern bool fh_probes_step(FhProbes *probes, FhIndex *index, bool forward,
 						   bool restart);
 extern void fh_probes_release(FhProbes *probes);

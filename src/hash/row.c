@@ -171,31 +171,3 @@ fh_row_wait(FhRowReader *reader, FhTid tid, Snapshot dirty)
 	else
 		XactLockTableWait(xid, reader->heap, &pointer, XLTW_InsertIndex);
 }
-
-static void
-collect_if_null(Relation index, ItemPointer tid, Datum *values, bool *isnull,
-				bool alive, void *matches)
-{
-	if (isnull[0])
-		fh_matches_add(matches, fh_tid_pack(tid));
-}
-
-/*
- * Read the whole table for the rows whose first key column is null, and list
- * the TIDs that their entries would have.  A build's scan knows those, and
- * waits for nobody if it is told to take any row that someone may see.
- */
-void
-fh_find_null_rows(Relation heap, Relation index, FhMatches *matches)
-{
-	IndexInfo  *info = BuildIndexInfo(index);
-
-	info->ii_Unique = false;
-	info->ii_ExclusionOps = NULL;
-
-	matches->count = 0;
-	matches->low = 0;
-	matches->high = FH_LAST_TID;
-	table_index_build_range_scan(heap, index, info, false, true, false,
-								 0, InvalidBlockNumber, collect_if_null, matches, NULL);
-}

@@ -26,6 +26,14 @@ typedef enum FhPlace
 	FH_AFTER_LAST
 } FhPlace;
 
+/* What we have to find out about each row before returning it. */
+typedef enum FhRowTest
+{
+	FH_TEST_NOTHING,
+	FH_TEST_PREDICATE,
+	FH_TEST_KEY					/* and the predicate */
+} FhRowTest;
+
 typedef struct FhScan
 {
 	FhIndex		index;
@@ -35,8 +43,7 @@ typedef struct FhScan
 	FhMatches	matches;
 	int			current;		/* in matches */
 	FhMatches	dead;			/* those of matches yet to be marked */
-	bool		from_table;		/* matches are rows that have no entry */
-	bool		exact;			/* keys are compared here */
+	FhRowTest	test;
 	FhRowReader *reader;		/* for that; opened at first need */
 } FhScan;
 
@@ -47,7 +54,7 @@ fh_begin_scan(Relation rel, int nkeys, int norderbys)
 	FhScan	   *scan = palloc(sizeof(FhScan));
 
 	fh_open(&scan->index, rel, NULL);
-	fh_probes_init(&scan->probes);
+	fh_probes_init(&scan->probes, desc);
 	fh_matches_init(&scan->matches);
 	fh_matches_init(&scan->dead);
 	scan->place = FH_UNSTARTED;
@@ -67,15 +74,15 @@ mark_dead(FhScan *scan)
 	if (fh_matches_are_current(&scan->matches, bucket))
 		fh_mark_dead(&scan->index, bucket, scan->hash, scan->dead.tids, scan->dead.count);
 	UnlockReleaseBuffer(bucket);
+	scan->dead.count = 0;
 }
 
 /* Pass on what we have learnt about the current matches. */
 static inline void
 leave_matches(FhScan *scan)
 {
-	if (unlikely(scan->dead.count > 0) && !scan->from_table)
+	if (unlikely(scan->dead.count > 0))
 		mark_dead(scan);
-	scan->dead.count = 0;
 }
 
 void
@@ -104,48 +111,29 @@ fh_end_scan(IndexScanDesc desc)
 }
 
 /*
- * Must we return exact matches only?  Logical replication finds a row through
- * a unique index with a dirty snapshot, and takes the first that it is given.
+ * Scans with a dirty snapshot cannot be left to the caller's recheck.  Logical
+ * replication takes the first row that a unique index gives it.  An exclusion
+ * constraint rechecks the key, but not the index's predicate, although a TID
+ * can have passed to another row since we read it.
  */
-static bool
-needs_exact_matches(IndexScanDesc desc)
+static FhRowTest
+choose_row_test(IndexScanDesc desc)
 {
-	if (IsMVCCSnapshot(desc->xs_snapshot) || desc->heapRelation == NULL ||
-		!desc->indexRelation->rd_index->indisunique)
-		return false;
+	Relation	rel = desc->indexRelation;
 
-	/* Only the executor passes arrays, and it rechecks. */
+	if (likely(IsMVCCSnapshot(desc->xs_snapshot)) || desc->heapRelation == NULL)
+		return FH_TEST_NOTHING;
+	if (!rel->rd_index->indisunique)
+		return heap_attisnull(rel->rd_indextuple, Anum_pg_index_indpred, NULL) ?
+			FH_TEST_NOTHING : FH_TEST_PREDICATE;
+
+	/* Only the executor passes such keys, and it rechecks. */
 	for (int i = 0; i < desc->numberOfKeys; i++)
 	{
-		if (desc->keyData[i].sk_flags & SK_SEARCHARRAY)
-			return false;
+		if (desc->keyData[i].sk_flags & (SK_SEARCHARRAY | SK_SEARCHNOTNULL))
+			return FH_TEST_NOTHING;
 	}
-	return true;
-}
-
-/*
- * Does the scan ask for rows that have no entry?  The planner never does, but
- * from 18 on a subscriber looks for a whole row, nulls and all, in any index.
- */
-static bool
-wants_null_rows(IndexScanDesc desc)
-{
-	return desc->numberOfKeys > 0 && desc->keyData[0].sk_attno == 1 &&
-		(desc->keyData[0].sk_flags & SK_SEARCHNULL) && desc->heapRelation != NULL &&
-		!desc->indexRelation->rd_index->indnullsnotdistinct;
-}
-
-/* Take all of the scan's matches from the table, and look nothing up. */
-static pg_noinline void
-start_table_scan(IndexScanDesc desc, bool forward)
-{
-	FhScan	   *scan = desc->opaque;
-
-	fh_find_null_rows(desc->heapRelation, desc->indexRelation, &scan->matches);
-	scan->probes.everything = false;
-	scan->probes.count = scan->probes.current = 0;
-	scan->place = FH_ON_ENTRY;
-	scan->current = forward ? -1 : scan->matches.count;
+	return FH_TEST_KEY;
 }
 
 static void
@@ -154,14 +142,11 @@ start_scan(IndexScanDesc desc, bool forward)
 	FhScan	   *scan = desc->opaque;
 
 	fx_batch_flush(&scan->index.state->base);
-	fh_probes_compute(&scan->probes, &scan->index, desc->keyData, desc->numberOfKeys);
-	scan->exact = needs_exact_matches(desc);
-	scan->from_table = wants_null_rows(desc);
+	fh_probes_compute(&scan->probes, &scan->index);
+	scan->test = choose_row_test(desc);
 	scan->place = forward ? FH_BEFORE_FIRST : FH_AFTER_LAST;
 
-	if (unlikely(scan->from_table))
-		start_table_scan(desc, forward);
-	else if (scan->probes.everything)
+	if (scan->probes.everything)
 	{
 		PredicateLockRelation(desc->indexRelation, desc->xs_snapshot);
 		fx_count_search(desc);
@@ -206,6 +191,7 @@ read_matches(IndexScanDesc desc, bool forward)
 	}
 
 	bucket = fh_lock_bucket(&scan->index, scan->hash, BUFFER_LOCK_SHARE);
+	fx_test_for_old_snapshot(desc->xs_snapshot, desc->indexRelation, bucket);
 	fh_find(&scan->index, bucket, scan->hash, from, forward,
 			desc->ignore_killed_tuples, matches);
 	UnlockReleaseBuffer(bucket);
@@ -238,9 +224,9 @@ step(IndexScanDesc desc, bool forward)
 	return true;
 }
 
-/* Does the current entry's row have the scan's key? */
+/* Does the current entry's row pass the scan's test? */
 static pg_noinline bool
-row_matches(IndexScanDesc desc)
+row_passes(IndexScanDesc desc)
 {
 	FhScan	   *scan = desc->opaque;
 	FhTid		tid = scan->matches.tids[scan->current];
@@ -255,12 +241,18 @@ row_matches(IndexScanDesc desc)
 	}
 
 	while ((status = fh_row_read(scan->reader, tid, desc->xs_snapshot)) == FH_ROW_UNREADABLE)
+	{
+		/* An exclusion constraint has its own rules for when to wait. */
+		if (scan->test == FH_TEST_PREDICATE)
+			return true;
 		fh_row_wait(scan->reader, tid, desc->xs_snapshot);
+	}
 
 	if (status == FH_ROW_DEAD && !desc->xactStartedInRecovery)
 		fh_matches_add(&scan->dead, tid);
 	return status == FH_ROW_FOUND &&
-		fh_row_meets(scan->reader, desc->keyData, desc->numberOfKeys);
+		(scan->test == FH_TEST_PREDICATE ||
+		 fh_row_meets(scan->reader, desc->keyData, desc->numberOfKeys));
 }
 
 bool
@@ -280,10 +272,10 @@ fh_get_tuple(IndexScanDesc desc, ScanDirection direction)
 	{
 		if (!step(desc, forward))
 			return false;
-	} while (unlikely(scan->exact) && !row_matches(desc));
+	} while (unlikely(scan->test != FH_TEST_NOTHING) && !row_passes(desc));
 
 	desc->xs_heaptid = fh_tid_unpack(scan->matches.tids[scan->current]);
-	desc->xs_recheck = !scan->exact;
+	desc->xs_recheck = scan->test != FH_TEST_KEY;
 	return true;
 }
 

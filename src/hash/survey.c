@@ -25,6 +25,13 @@ is_zero(const void *start, Size length)
 	return true;
 }
 
+/* A later library may have put spare bytes to a use that we can ignore. */
+static bool
+is_spare(const FhIndex *index, const void *start, Size length)
+{
+	return index->state->meta.extras != 0 || is_zero(start, length);
+}
+
 /* Check the fields of a page's head that its kind has no use for. */
 static void
 check_head(FhIndex *index, BlockNumber block, Page page)
@@ -37,7 +44,7 @@ check_head(FhIndex *index, BlockNumber block, Page page)
 		(head->flags & ~(first ? FH_HAS_POINTERS : 0)) != 0 ||
 		(!first && head->generation != 0) ||
 		(!chained && head->next != InvalidBlockNumber) ||
-		!is_zero(head->spare, sizeof(head->spare)))
+		!is_spare(index, head->spare, sizeof(head->spare)))
 		fh_corrupt(index, block, "The page's head has an unexpected value in an unused field.");
 }
 
@@ -246,7 +253,7 @@ survey_meta(FhIndex *index, FhSurvey *survey)
 	uint32		slot = 0;
 
 	check_head(index, FH_META_BLOCK, BufferGetPage(buffer));
-	if (meta->spare1 != 0 || !is_zero(meta->spare2, sizeof(meta->spare2)))
+	if (!is_spare(index, meta->spare, sizeof(meta->spare)))
 		fh_corrupt(index, FH_META_BLOCK, "The metapage's spare bytes are not zero.");
 
 	/* The copy has exactly the steps that there should be. */

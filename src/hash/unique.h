@@ -48,7 +48,6 @@ extern bool fh_row_has_key(FhRowReader *reader, const Datum *values,
 extern bool fh_row_meets(FhRowReader *reader, ScanKey keys, int nkeys);
 extern void fh_row_wait(FhRowReader *reader, FhTid tid, Snapshot dirty);
 extern void fh_row_close(FhRowReader *reader);
-extern void fh_find_null_rows(Relation heap, Relation index, FhMatches *matches);
 
 /* unique.c */
 extern bool fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
