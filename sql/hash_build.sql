@@ -30,6 +30,20 @@ SELECT pg_temp.agreed('SELECT k FROM t WHERE mid = ANY (ARRAY(SELECT generate_se
 RESET maintenance_work_mem;
 RESET max_parallel_maintenance_workers;
 
+-- From 17 on, workers share the scan, and the result is the same again.
+SET min_parallel_table_scan_size = 0;
+SET maintenance_work_mem = '128MB';
+SELECT pg_temp.mark();
+REINDEX INDEX i;
+SELECT (pg_temp.rise('build_workers') > 0) = (current_setting('server_version_num')::int >= 170000) AS shared,
+       s = m AS same
+FROM fasthash_stats('i') s, in_memory m;
+REINDEX INDEX CONCURRENTLY i;
+SELECT s = m AS same, fasthash_verify('i', true) FROM fasthash_stats('i') s, in_memory m;
+\set VERBOSITY terse
+CREATE INDEX ON t USING fasthash ((1 / (k - 150000)));
+\set VERBOSITY default
+
 -- Parallel VACUUM.
 SET min_parallel_index_scan_size = 0;
 DELETE FROM t WHERE k > 20000;

@@ -29,6 +29,7 @@
 	X(FX_ENTRIES_SHED, "entries_shed") \
 	X(FX_KEYS_COMPARED, "keys_compared") \
 	X(FX_BUILD_RUNS, "build_runs") \
+	X(FX_BUILD_WORKERS, "build_workers") \
 	X(FX_CACHE_HITS, "cache_hits") \
 	X(FX_CACHE_MISSES, "cache_misses") \
 	X(FX_BATCH_ENTRIES, "batch_entries") \

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/parallel.h"
 #include "commands/progress.h"
 #include "common/pg_prng.h"
 #include "hash/build.h"
@@ -18,9 +19,11 @@
 typedef struct FhCollector
 {
 	uint32		seed;
-	FhSpool		spool;
-	int64		count;
+	FhEntrySink sink;
+	void	   *sink_arg;
 	MemoryContext scratch;		/* reset after each row */
+	int			count;
+	FhEntry		entries[512];
 } FhCollector;
 
 static int	debug_seed = 0;
@@ -81,18 +84,49 @@ collect_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 	FhEntry		entry = {.tid = *tid};
 
 	entry.hash = fh_hash_key(index, collector->seed, values, isnull);
-	fh_spool_add(&collector->spool, &entry);
-	collector->count++;
-
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(collector->scratch);
+
+	collector->entries[collector->count++] = entry;
+	if (collector->count == lengthof(collector->entries))
+	{
+		collector->sink(collector->sink_arg, collector->entries, collector->count);
+		collector->count = 0;
+	}
+}
+
+/*
+ * Give sink the entries of the whole table, or of our share of a parallel scan.
+ * Returns the number of live rows.
+ */
+double
+fh_scan_table(Relation heap, Relation index, IndexInfo *info, uint32 seed,
+			  TableScanDesc scan, FhEntrySink sink, void *sink_arg)
+{
+	FhCollector collector = {seed, sink, sink_arg};
+	double		rows;
+
+	collector.scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash build",
+											  ALLOCSET_DEFAULT_SIZES);
+	rows = table_index_build_scan(heap, index, info, true, !IsParallelWorker(),
+								  collect_row, &collector, scan);
+	sink(sink_arg, collector.entries, collector.count);
+	MemoryContextDelete(collector.scratch);
+
+	return rows;
+}
+
+static void
+spool_entries(void *spool, const FhEntry *entries, int count)
+{
+	fh_spool_add(spool, entries, count);
 }
 
 IndexBuildResult *
 fh_build(Relation heap, Relation index, IndexInfo *info)
 {
 	IndexBuildResult *result = palloc(sizeof(IndexBuildResult));
-	FhCollector collector = {0};
+	FhSpool		spool;
 	FhBuildCheck *check = NULL;
 	FhMeta		meta;
 
@@ -102,28 +136,25 @@ fh_build(Relation heap, Relation index, IndexInfo *info)
 	fx_advise_on_new_index(heap, index, info);
 
 	begin_meta(&meta);
-	collector.seed = meta.seed;
-	collector.scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash build",
-											  ALLOCSET_DEFAULT_SIZES);
-	fh_spool_begin(&collector.spool, maintenance_work_mem);
+	fh_spool_begin(&spool, maintenance_work_mem);
 
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_SCAN);
-	result->heap_tuples = table_index_build_scan(heap, index, info, true, true,
-												 collect_row, &collector, NULL);
-	result->index_tuples = collector.count;
+	result->heap_tuples = info->ii_ParallelWorkers > 0 ?
+		fh_scan_table_in_parallel(heap, index, info, meta.seed, &spool) :
+		fh_scan_table(heap, index, info, meta.seed, NULL, spool_entries, &spool);
+	result->index_tuples = spool.total;
 
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_SORT);
-	pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_TOTAL, collector.count);
-	fh_spool_sort(&collector.spool);
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_TOTAL, spool.total);
+	fh_spool_sort(&spool);
 
 	if (info->ii_Unique)
 		check = fh_build_check_begin(heap, index);
-	fh_load(index, MAIN_FORKNUM, &meta, &collector.spool, check);
+	fh_load(index, MAIN_FORKNUM, &meta, &spool, check);
 	if (check)
 		fh_build_check_end(check);
 
-	fh_spool_end(&collector.spool);
-	MemoryContextDelete(collector.scratch);
+	fh_spool_end(&spool);
 	return result;
 }
 

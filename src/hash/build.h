@@ -20,6 +20,19 @@ typedef enum FhBuildPhase
 	FH_PHASE_BUCKETS
 } FhBuildPhase;
 
+/* Takes the entries of a table scan, several at a time. */
+typedef void (*FhEntrySink) (void *arg, const FhEntry *entries, int count);
+
+/* build.c */
+extern double fh_scan_table(Relation heap, Relation index, IndexInfo *info,
+							uint32 seed, TableScanDesc scan, FhEntrySink sink,
+							void *sink_arg);
+
+/* parallel.c */
+extern double fh_scan_table_in_parallel(Relation heap, Relation index,
+										IndexInfo *info, uint32 seed,
+										FhSpool *spool);
+
 /* load.c */
 extern void fh_load(Relation index, ForkNumber fork, FhMeta *meta,
 					FhSpool *spool, FhBuildCheck *check);

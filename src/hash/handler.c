@@ -83,6 +83,9 @@ fasthash_handler(PG_FUNCTION_ARGS)
 	am->amgetbitmap = fh_get_bitmap;
 	am->amendscan = fh_end_scan;
 
+#if PG_VERSION_NUM >= 170000
+	am->amcanbuildparallel = true;
+#endif
 #if PG_VERSION_NUM >= 180000
 	am->amconsistentequality = true;
 	am->amtranslatestrategy = translate_strategy;

@@ -72,8 +72,8 @@ spill(FhSpool *spool)
 	fx_count(FX_BUILD_RUNS, 1);
 }
 
-void
-fh_spool_make_room(FhSpool *spool)
+static void
+make_room(FhSpool *spool)
 {
 	MemoryContext caller = MemoryContextSwitchTo(spool->context);
 
@@ -85,6 +85,20 @@ fh_spool_make_room(FhSpool *spool)
 		spool->entries = repalloc_huge(spool->entries, spool->allocated * sizeof(FhEntry));
 	}
 	MemoryContextSwitchTo(caller);
+}
+
+void
+fh_spool_add(FhSpool *spool, const FhEntry *entries, Size count)
+{
+	for (Size done = 0, part; done < count; done += part)
+	{
+		if (spool->count == spool->allocated)
+			make_room(spool);
+		part = Min(count - done, spool->allocated - spool->count);
+		memcpy(spool->entries + spool->count, entries + done, part * sizeof(FhEntry));
+		spool->count += part;
+	}
+	spool->total += count;
 }
 
 /* Read more of a run.  At its end, free it and return false. */

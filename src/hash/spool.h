@@ -18,6 +18,7 @@
 
 typedef struct FhSpool
 {
+	int64		total;			/* entries added */
 	FhEntry    *entries;		/* all of them, or those that are in memory */
 	Size		count;
 	Size		allocated;
@@ -34,19 +35,11 @@ typedef struct FhSpool
 } FhSpool;
 
 extern void fh_spool_begin(FhSpool *spool, int kilobytes);
-extern void fh_spool_make_room(FhSpool *spool);
+extern void fh_spool_add(FhSpool *spool, const FhEntry *entries, Size count);
 extern void fh_spool_sort(FhSpool *spool);
 extern bool fh_spool_refill(FhSpool *spool);
 extern void fh_spool_rewind(FhSpool *spool);
 extern void fh_spool_end(FhSpool *spool);
-
-static inline void
-fh_spool_add(FhSpool *spool, const FhEntry *entry)
-{
-	if (unlikely(spool->count == spool->allocated))
-		fh_spool_make_room(spool);
-	spool->entries[spool->count++] = *entry;
-}
 
 /* Return the next entry without moving past it, or NULL at the end. */
 static inline const FhEntry *
