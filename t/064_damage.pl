@@ -57,6 +57,13 @@ my @cases = (
 	[ leaf => leaf_offset => 0 ],
 	[ leaf => leaf_block => 60000 ],
 	[
+		leaf => 'a dead row twice' => sub {
+			my ($file, $block) = @_;
+			my $tenth = 64 + 9 * 6;
+			$file->overwrite($block, $tenth + 6, substr $file->page($block), $tenth, 6);
+		}
+	],
+	[
 		inner => 'two branches to one child' => sub {
 			my ($file, $block) = @_;
 			$file->set($block, second_child => $file->get($block, 'child'));

@@ -106,6 +106,14 @@ consider(FhShedding *shedding, FhEntry *entry)
 {
 	if (fh_is_pointer(&entry->tid))
 		return false;
+
+	/* A damaged page can hold one TID twice, which the table cannot sort. */
+	for (int i = 0; i < shedding->nslice; i++)
+	{
+		if (fh_tid_pack(&shedding->slice[i]->tid) == fh_tid_pack(&entry->tid))
+			return false;
+	}
+
 	shedding->slice[shedding->nslice++] = entry;
 	if (shedding->nslice < SLICE)
 		return false;
