@@ -67,31 +67,32 @@ for my $case (
 	) for [ forward => "$first\n$rest" ], [ backward => $back ];
 }
 
-# Only the index removes anything here: the table's pages are left too empty to
-# be pruned, and no VACUUM runs.
+# Only the index removes anything here: the table's one page stays too empty to
+# be pruned, and no VACUUM runs.  A bucket sheds before it splits.
 my $doomed = q{
 	DROP TABLE t;
 	CREATE TABLE t (k bigint);
 	CREATE INDEX i ON t USING fasthash (k);
-	INSERT INTO t SELECT g FROM generate_series(1, 100) g};
+	INSERT INTO t SELECT g FROM generate_series(1, 50) g};
 my $shed = q{
-	DELETE FROM t WHERE k + 0 <= 100;
+	DELETE FROM t WHERE k + 0 <= 50;
 	SET enable_seqscan = off; SET enable_bitmapscan = off;
-	SELECT count(*) FROM t WHERE k = ANY (ARRAY(SELECT generate_series(1, 100::bigint)));
-	INSERT INTO t SELECT g FROM generate_series(101, 1000) g};
+	SELECT count(*) FROM t WHERE k = ANY (ARRAY(SELECT generate_series(1, 50::bigint)));
+	ALTER INDEX i SET (fillfactor = 10);
+	INSERT INTO t SELECT g FROM generate_series(51, 180) g};
 
 replay($doomed);
 my $reader = open_reader();
 my $offset = -s $standby->logfile;
 is($reader->query_safe('SELECT count(*) FROM t WHERE k = 5'), 1, 'a snapshot sees a row');
-is(replay($shed)->{entries_shed}, 100, 'without feedback, the primary sheds its entry');
+is(replay($shed)->{entries_shed}, 50, 'without feedback, the primary sheds its entry');
 like(
 	log_since($standby, $offset),
 	qr/conflict with recovery.*\n.*row versions that must be removed/,
 	'which ends the snapshot');
 $reader->{run}->kill_kill;
 
-$standby->append_conf('postgresql.conf', 'hot_standby_feedback = on');
+$standby->append_conf('postgresql.conf', "hot_standby_feedback = on\nwal_receiver_status_interval = 1");
 $standby->restart;
 replay($doomed);
 $reader = open_reader();
