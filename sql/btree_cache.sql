@@ -35,6 +35,14 @@ SELECT rise('batch_entries', 'INSERT INTO logged SELECT generate_series(2000001,
 RESET fasthash.batch_memory;
 SELECT sound('logged_k_idx');
 
+-- Just after a split the cached leaf is short, so only its first key can tell
+-- that a lower one belongs elsewhere.
+CREATE TABLE short (k int8);
+CREATE INDEX ON short USING fastbtree (k);
+INSERT INTO short SELECT generate_series(1, 410);
+INSERT INTO short VALUES (5);
+SELECT count(*), sound('short_k_idx') FROM short WHERE k = 5;
+
 -- The cached leaf is the rightmost, and VACUUM empties it.
 DELETE FROM t WHERE k > 500;
 VACUUM (INDEX_CLEANUP ON) t;

@@ -98,6 +98,19 @@ pgbench(
 check('queue_k');
 check('queue_wide');
 
+# Among other writers, batches shrink so that their entries do not come late.
+$node->safe_psql('postgres',
+	'CREATE TABLE events (k bigserial); CREATE INDEX ON events USING fastbtree (k)');
+my $elsewhere = "psql -X -q -d '" . ($node->connstr('postgres') =~ s/'//gr) . "' -c";
+my $load = q{
+	INSERT INTO events SELECT FROM generate_series(1, 2000);
+	SELECT value FROM fasthash_activity() WHERE counter = 'batch_flushes';};
+my ($alone, $total) = split /\n/,
+  $node->safe_psql('postgres',
+	"$load\n\\! $elsewhere 'INSERT INTO events DEFAULT VALUES'\n$load");
+cmp_ok($alone, '<', 10, 'a lone writer writes few batches');
+cmp_ok($total - $alone, '>', 100, 'and many once it has seen another');
+
 # A backend's cached leaf is deleted, and then reused in another key range.
 $node->safe_psql(
 	'postgres', q{
@@ -105,7 +118,6 @@ $node->safe_psql(
 	CREATE INDEX t_k ON t USING fastbtree (k);
 	INSERT INTO t SELECT g * 10 FROM generate_series(1, 2000) g;
 });
-my $elsewhere = "psql -X -q -d '" . ($node->connstr('postgres') =~ s/'//gr) . "' -c";
 is( $node->safe_psql(
 		'postgres', qq{
 		INSERT INTO t SELECT generate_series(10970, 10979);

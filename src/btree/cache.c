@@ -20,6 +20,12 @@
 #define MISS_COST		2
 #define MAX_PAUSE		255
 
+/*
+ * Another writer is taken to be around for this many hits after its last
+ * trace, which is to outlast its wait for a processor.
+ */
+#define COMPANY_HITS	16384
+
 /* Siblings to try before a descent is the better bet. */
 #define MAX_STEPS		2
 
@@ -27,6 +33,7 @@ static inline void
 reward(FbState *state, int hits)
 {
 	fx_count(FX_CACHE_HITS, hits);
+	state->company = Max(state->company - hits, 0);
 	state->credit += hits;
 	if (state->credit >= MAX_CREDIT)
 	{
@@ -87,11 +94,11 @@ try_leaf(FbState *state, FbRun *run)
 	if (!_bt_conditionallockbuf(run->index, buffer))
 	{
 		ReleaseBuffer(buffer);
-		state->shared = true;
+		state->company = COMPANY_HITS;
 		return FB_BUSY;
 	}
 	if (expected != 0 && expected != ((PageHeader) page)->pd_upper)
-		state->shared = true;
+		state->company = COMPANY_HITS;
 
 	verdict = fb_leaf_insert(run, buffer);
 	if (verdict == FB_FITS)

@@ -26,11 +26,10 @@ typedef struct FbState
 	int			pause;			/* length of the next pause, in entries */
 	int			paused;			/* entries left of this one */
 	LocationIndex upper;		/* the leaf's pd_upper as we left it, or 0 */
-	bool		shared;			/* someone else was seen writing there */
+	int			company;		/* hits to go until we count as alone there */
 	bool		distinct;		/* the leaf was full, with no key twice */
 
 	/* The batch; see insert.c. */
-	Size		batch_limit;	/* write it once it has this many bytes */
 	bool		in_doubt;		/* core failed on its next entry */
 } FbState;
 

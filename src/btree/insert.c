@@ -23,8 +23,12 @@
 /* Well below btree's limit, so that core alone decides what is too large. */
 #define MAX_TUPLE_SIZE		(BLCKSZ / 4)
 
-#define MIN_BATCH_SIZE		256
-#define MAX_BATCH_SIZE		BLCKSZ
+/*
+ * A batch is written when it has this many bytes.  Among other writers, it must
+ * fit several times into the tenth of a leaf that their splits leave free.
+ */
+#define BATCH_SIZE_ALONE	BLCKSZ
+#define BATCH_SIZE_SHARED	(BLCKSZ / 64)
 
 /* Kept in ii_AmCache, for as long as one statement inserts. */
 typedef struct FbInserter
@@ -153,16 +157,12 @@ enqueue(Relation index, Relation heap, FbState *state, IndexTuple tuple)
 		return false;
 	memcpy(room, tuple, size);
 
-	if (batch->used >= state->batch_limit)
+	if (batch->used >= (state->company > 0 ? BATCH_SIZE_SHARED : BATCH_SIZE_ALONE))
 	{
 		/* The statement goes on, so keep the batch and its memory. */
-		state->shared = false;
 		write_batch(index, heap, batch);
 		batch->used = batch->written = 0;
 		fx_count(FX_BATCH_FLUSHES, 1);
-
-		state->batch_limit = state->shared ? MIN_BATCH_SIZE :
-			Min(2 * state->batch_limit, MAX_BATCH_SIZE);
 	}
 	return true;
 }
@@ -177,7 +177,6 @@ start_inserter(Relation index, IndexInfo *info)
 	if (!state->ready)
 	{
 		fb_order_init(&state->order, index);
-		state->batch_limit = MIN_BATCH_SIZE;
 		state->ready = true;
 	}
 
