@@ -106,6 +106,17 @@ INSERT INTO t SELECT k FROM t LIMIT 1;
 \set VERBOSITY default
 DROP TABLE t;
 
+-- Keys are compared with no page locked, so equality may even read the index.
+CREATE TABLE t (k text);
+CREATE FUNCTION nosy_equal(a text, b text) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS
+    $$ BEGIN PERFORM fasthash_stats('t_k'); RETURN a = b; END $$;
+CREATE OPERATOR === (FUNCTION = nosy_equal, LEFTARG = text, RIGHTARG = text);
+CREATE OPERATOR CLASS nosy_ops FOR TYPE text USING fasthash AS
+    OPERATOR 3 ===, FUNCTION 1 weak_hash(text);
+CREATE UNIQUE INDEX t_k ON t USING fasthash (k nosy_ops);
+INSERT INTO t VALUES ('a'), ('b'), ('c'), ('b');
+DROP TABLE t;
+
 -- Nulls.
 CREATE TABLE t (a int, b text);
 CREATE UNIQUE INDEX t_ab ON t USING fasthash (a, b);
