@@ -81,6 +81,12 @@ my %probes = (
 		'INSERT INTO parent VALUES (1, 1), (1, 2)',
 		qr/violates unique/
 	],
+	'Join removal on a partitioned table' => [
+		"$parent CREATE TABLE t PARTITION OF parent DEFAULT;"
+		  . 'CREATE UNIQUE INDEX ON parent USING METHOD (k);',
+		'EXPLAIN (COSTS OFF) SELECT t.* FROM t LEFT JOIN parent ON parent.k = t.v',
+		qr/^Seq Scan on t$/
+	],
 	'Foreign key to the index' => [ $indexed, $reference, qr/^1$/, qr/foreign keys/ ],
 	'Foreign key to a newer btree on the same columns' =>
 	  [ "$indexed CREATE UNIQUE INDEX ON t (k);", $reference, qr/^1$/, qr/foreign keys/ ],

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_am.h"
 #include "hash/handler.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -111,6 +112,15 @@ make_unique_twin(const IndexOptInfo *index)
 	return twin;
 }
 
+static bool
+is_fasthash(const IndexOptInfo *index)
+{
+	/* A partitioned index is described without its method's functions. */
+	if (index->amcostestimate == NULL && index->relam != BTREE_AM_OID)
+		return GetIndexAmRoutineByAmId(index->relam, false)->amcostestimate == fh_cost_estimate;
+	return index->amcostestimate == fh_cost_estimate;
+}
+
 static void
 add_unique_twins(PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel)
 {
@@ -126,7 +136,7 @@ add_unique_twins(PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel)
 		const IndexOptInfo *index = list_nth(rel->indexlist, i);
 		IndexOptInfo *twin;
 
-		if (index->unique && index->amcostestimate == fh_cost_estimate &&
+		if (index->unique && is_fasthash(index) &&
 			(twin = make_unique_twin(index)) != NULL)
 			rel->indexlist = lappend(rel->indexlist, twin);
 	}
