@@ -16,7 +16,7 @@ my @methods = qw(fasthash fastbtree);
 $node->safe_psql(
 	'postgres', qq{
 	CREATE TABLE t_$_ (k bigint);
-	CREATE INDEX $_ ON t_$_ USING $_ (k) WITH (fillfactor = 10)}) for @methods;
+	CREATE INDEX $_ ON t_$_ USING $_ (k) WITH (fillfactor = 12)}) for @methods;
 $node->stop;
 system_or_bail('pg_resetwal', '--wal-segsize=1', $node->data_dir);
 $node->start;
@@ -46,11 +46,16 @@ for my $method (@methods)
 		is(check_index($node, $method), $committed{$method}, "$name: no row is lost");
 	}
 
-	$node->safe_psql('postgres',
-		"DELETE FROM t_$method WHERE k % 2 = 0; VACUUM t_$method");
-	is( check_index($node, $method),
-		$committed{$method} /= 2,
-		"$method: VACUUM needs no room");
+	# A lower fillfactor leaves the index due to grow.
+	$node->safe_psql(
+		'postgres', qq{
+		ALTER INDEX $method SET (fillfactor = 10);
+		DELETE FROM t_$method WHERE k % 100 = 0});
+	is($node->psql('postgres', "VACUUM (INDEX_CLEANUP ON) t_$method"),
+		0, "$method: VACUUM needs no room");
+	$committed{$method} -= $committed{$method} / 100;
+	is(check_index($node, $method),
+		$committed{$method}, "$method: and keeps the live rows");
 }
 is($node->psql('postgres', 'CHECKPOINT'), 0, 'a checkpoint succeeds');
 

@@ -24,6 +24,7 @@ typedef struct FhVacuum
 	IndexBulkDeleteCallback callback;
 	void	   *callback_state;
 	int64		chained;		/* entries left in bucket chains */
+	bool		crowded;		/* dissolved trees have added to those */
 	FhCensus	census;
 	FhBucket	bucket;
 	FhNode		leaf;
@@ -90,7 +91,10 @@ vacuum_tree(FhVacuum *vacuum, uint32 hash)
 
 		from = vacuum_leaf(vacuum, &tree, from) + 1;
 		if (from > FH_LAST_TID && (dissolved = fh_tree_dissolve(&tree)) >= 0)
+		{
 			vacuum->chained += dissolved - 1;
+			vacuum->crowded |= dissolved > 1;
+		}
 		UnlockReleaseBuffer(tree.bucket);
 	}
 }
@@ -180,9 +184,11 @@ fh_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 	stats->pages_free = stats->pages_deleted = fh_reclaim_leaks(index, &vacuum->census);
 	stats->pages_newly_deleted += fx_counters[FX_OVERFLOW_FREES] - frees;
 
-	/* Dissolved trees can have crowded the buckets. */
 	reset_count(vacuum, counted);
-	fh_grow(index, 0, true);
+
+	/* Other growth is left to inserts, so that we work on a full disk. */
+	if (vacuum->crowded)
+		fh_grow(index, 0, true);
 
 	fh_bucket_release(&vacuum->bucket);
 	pfree(vacuum);
