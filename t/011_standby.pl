@@ -92,7 +92,8 @@ like(
 	'which ends the snapshot');
 $reader->{run}->kill_kill;
 
-$standby->append_conf('postgresql.conf', "hot_standby_feedback = on\nwal_receiver_status_interval = 1");
+$standby->append_conf('postgresql.conf',
+	"hot_standby_feedback = on\nwal_receiver_status_interval = 1");
 $standby->restart;
 replay($doomed);
 $reader = open_reader();
