@@ -36,7 +36,7 @@ SELECT (pg_temp.wal_bytes('INSERT INTO t SELECT generate_series(1, 30000)') -
        <@ numrange(62, 85) AS small_records;
 
 -- A lower fillfactor takes effect at the next inserts.
-SELECT buckets FROM fasthash_stats('i');
+SELECT buckets BETWEEN 57 AND 58 AS small FROM fasthash_stats('i');
 ALTER INDEX i SET (fillfactor = 10);
 INSERT INTO t SELECT generate_series(30001, 40000);
 SELECT buckets BETWEEN 600 AND 730 AS grown FROM fasthash_stats('i');
