@@ -11,6 +11,9 @@ TASKS = test torture demo bench bench-docs lint format dist
 
 # The top of the source tree, which in a VPATH build is not the current directory.
 top := $(or $(VPATH),$(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST)))))
+ifneq ($(top),.)
+VPATH := $(top)
+endif
 
 # The files that match the given patterns, relative to the top.
 tree = $(sort $(patsubst $(top)/%,%,$(wildcard $(addprefix $(top)/,$(1)))))
