@@ -17,6 +17,7 @@
 #include "common/activity.h"
 #include "common/batch.h"
 #include "common/fault.h"
+#include "storage/lmgr.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
@@ -62,8 +63,7 @@ fx_batch_write(FxBatch *batch)
 	heap = try_relation_open(batch->heap, RowExclusiveLock);
 	index = try_relation_open(batch->index, RowExclusiveLock);
 
-	if (heap && index && batch->used > 0 &&
-		RelFileLocatorEquals(fx_locator(index), batch->state->storage))
+	if (heap && index && batch->used > 0)
 	{
 		scratch = AllocSetContextCreate(CurTransactionContext,
 										"fasthash batch flush",
@@ -126,6 +126,12 @@ start_batch(Relation index, FxState *state, FxBatchWriter writer)
 		batch_context = AllocSetContextCreate(TopMemoryContext,
 											  "fasthash batches",
 											  ALLOCSET_DEFAULT_SIZES);
+
+	/*
+	 * COPY lets go of its indexes before we write.  Keep ALTER INDEX from
+	 * moving this one without the entries.
+	 */
+	LockRelationOid(RelationGetRelid(index), RowExclusiveLock);
 
 	batch = MemoryContextAllocZero(batch_context, sizeof(FxBatch));
 	batch->state = state;

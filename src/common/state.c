@@ -60,9 +60,9 @@ note_invalidation(Datum arg, Oid relid)
 static void
 clear_state(FxState *state, Relation index)
 {
-	/* Whatever filled the new storage has read the pending rows itself. */
 	if (state->batch)
-		fx_batch_discard(state->batch);
+		elog(ERROR, "index \"%s\" has new storage, but entries for the old",
+			 RelationGetRelationName(index));
 	memset(state + 1, 0, state->size - sizeof(FxState));
 	state->storage = fx_locator(index);
 }
@@ -124,8 +124,13 @@ fx_state_reset(Relation index)
 {
 	FxStateEntry *entry;
 
-	if (states && (entry = fx_states_lookup(states, RelationGetRelid(index))))
-		clear_state(entry->state, index);
+	if (!states || !(entry = fx_states_lookup(states, RelationGetRelid(index))))
+		return;
+
+	/* The build reads the rows of any pending entries for itself. */
+	if (entry->state->batch)
+		fx_batch_discard(entry->state->batch);
+	clear_state(entry->state, index);
 }
 
 /*
