@@ -14,6 +14,7 @@
 
 #include "btree/fastbtree.h"
 #include "catalog/pg_amop.h"
+#include "catalog/pg_opfamily.h"
 #include "optimizer/plancat.h"
 #include "utils/catcache.h"
 #include "utils/index_selfuncs.h"
@@ -128,12 +129,18 @@ describe_ends(const IndexOptInfo *info)
 
 	*ends = *info;
 	ends->relam = BTREE_AM_OID;
-	ends->opfamily = palloc0(info->nkeycolumns * sizeof(Oid));
+
+	/* Support functions look the family up, so it has to exist. */
+	ends->opfamily = palloc(info->nkeycolumns * sizeof(Oid));
+	for (int i = 0; i < info->nkeycolumns; i++)
+		ends->opfamily[i] = info->opcintype[i] == OIDOID ?
+			INTEGER_BTREE_FAM_OID : OID_BTREE_FAM_OID;
 	ends->unique = false;
 	ends->amoptionalkey = false;
 	ends->amsearchnulls = false;
 	ends->amhasgettuple = false;
 	ends->amhasgetbitmap = false;
+	ends->amcanparallel = false;
 
 	return ends;
 }
