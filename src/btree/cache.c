@@ -102,7 +102,10 @@ try_leaf(FbState *state, FbRun *run)
 
 	verdict = fb_leaf_insert(run, buffer);
 	if (verdict == FB_FITS)
+	{
 		state->upper = ((PageHeader) page)->pd_upper;
+		state->lsn = PageGetLSN(page);
+	}
 	else if (verdict == FB_FULL)
 		state->distinct = !run->unique && fb_leaf_is_distinct(run, page);
 	else if (verdict == FB_GO_LEFT)
@@ -140,7 +143,7 @@ Size
 fb_cache_insert(Relation index, FbState *state, char *tuples, Size size,
 				bool unique)
 {
-	FbRun		run = {index, &state->order, tuples, size, unique};
+	FbRun		run = {index, &state->order, tuples, size, unique, state->lsn};
 	FbVerdict	verdict;
 
 	if (state->paused > 0)

@@ -26,6 +26,7 @@ typedef struct FbState
 	int			pause;			/* length of the next pause, in entries */
 	int			paused;			/* entries left of this one */
 	LocationIndex upper;		/* the leaf's pd_upper as we left it, or 0 */
+	XLogRecPtr	lsn;			/* of the leaf that we last wrote, if any */
 	int			company;		/* hits to go until we count as alone there */
 	bool		distinct;		/* the leaf was full, with no key twice */
 

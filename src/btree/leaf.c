@@ -23,19 +23,55 @@
 #define MAX_SHIFT			48
 #define SHIFT_PER_ENTRY		12
 
+/* A split that failed can leave its new page zeroed. */
+static inline bool
+is_btree_page(Page page)
+{
+	return !PageIsNew(page) &&
+		PageGetSpecialSize(page) == MAXALIGN(sizeof(BTPageOpaqueData));
+}
+
 static bool
 is_live_leaf(Page page)
 {
 	BTPageOpaque opaque;
 
-	/* A split that failed leaves its new page zeroed. */
-	if (PageIsNew(page) ||
-		PageGetSpecialSize(page) != MAXALIGN(sizeof(BTPageOpaqueData)))
+	if (!is_btree_page(page))
 		return false;
 
 	opaque = BTPageGetOpaque(page);
 	return P_ISLEAF(opaque) && !P_IGNORE(opaque) &&
 		PageGetMaxOffsetNumber(page) >= P_FIRSTDATAKEY(opaque);
+}
+
+/*
+ * Is an exclusively locked leaf sure to be part of the tree?  A split that fails
+ * to read the next page to the right leaves its new page filled in, but with
+ * nothing that links to it.  We go against the lock order, so we do not wait.
+ */
+static bool
+is_linked(const FbRun *run, Buffer buffer)
+{
+	Page		page = BufferGetPage(buffer);
+	BTPageOpaque opaque = BTPageGetOpaque(page);
+	Buffer		left;
+	bool		linked = false;
+
+	if (P_RIGHTMOST(opaque) || P_LEFTMOST(opaque) ||
+		(!XLogRecPtrIsInvalid(run->last_lsn) && PageGetLSN(page) == run->last_lsn))
+		return true;
+
+	left = ReadBuffer(run->index, opaque->btpo_prev);
+	if (_bt_conditionallockbuf(run->index, left))
+	{
+		page = BufferGetPage(left);
+		linked = is_btree_page(page) &&
+			BTPageGetOpaque(page)->btpo_next == BufferGetBlockNumber(buffer);
+		_bt_unlockbuf(run->index, left);
+	}
+	ReleaseBuffer(left);
+
+	return linked;
 }
 
 /*
@@ -231,7 +267,8 @@ fb_leaf_insert(FbRun *run, Buffer buffer)
 		offset = fill_draft(run, draft, offset);
 	}
 
-	if (last + 1 - offset > MAX_SHIFT + SHIFT_PER_ENTRY * (run->count - 1))
+	if (last + 1 - offset > MAX_SHIFT + SHIFT_PER_ENTRY * (run->count - 1) ||
+		!is_linked(run, buffer))
 		return FB_NOT_OURS;
 
 	write_leaf(run, buffer, draft, offset);

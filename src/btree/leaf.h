@@ -29,6 +29,7 @@ typedef struct FbRun
 	char	   *tuples;
 	Size		size;
 	bool		unique;			/* leave equal keys to core */
+	XLogRecPtr	last_lsn;		/* of the leaf that we last wrote, if any */
 
 	/* How much of it fb_leaf_insert() wrote. */
 	Size		written;
