@@ -204,7 +204,11 @@ for my $number (@numbers)
 
 	like($verdict, $expected[$number], "$names[$number]: it is reported")
 	  if $expected[$number];
-	like($output, qr/^repaired\|$rows\z/m, "$names[$number]: it is survived and repaired")
+
+	# A TID past the table's end can harm the table; see docs/reliability.md.
+	my $count = $expected[$number] ? $rows : '\d+';
+	like($output, qr/^repaired\|$count\z/m,
+		"$names[$number]: it is survived and repaired")
 	  or die "$errors\n", grep { /TRAP|PANIC|runtime error/ } split /^/,
 	  log_since($node, 0);
 }
