@@ -112,6 +112,9 @@ extern Buffer fh_next_in_chain(FhIndex *index, Buffer bucket, Buffer current,
 extern void fh_begin_change(FxWal *wal, FhIndex *index, Buffer bucket);
 extern void fh_enter_change(FxWal *wal);
 
+/* recent.c */
+extern Buffer fh_read_bucket_page(FhIndex *index, BlockNumber block, bool search);
+
 /* meta.c */
 extern void fh_open(FhIndex *index, Relation rel, Relation heap);
 extern Buffer fh_lock_meta(FhIndex *index, int mode);

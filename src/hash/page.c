@@ -231,7 +231,9 @@ fh_lock_bucket(FhIndex *index, uint32 hash, int mode)
 	for (;;)
 	{
 		uint32		bucket = fh_bucket_of(meta->nbuckets, hash);
-		Buffer		buffer = fh_read_page(index, fh_bucket_block(meta, bucket));
+		Buffer		buffer = fh_read_bucket_page(index, fh_bucket_block(meta, bucket),
+												 mode == BUFFER_LOCK_SHARE ||
+												 index->rel->rd_index->indisunique);
 		Page		page = BufferGetPage(buffer);
 
 		LockBuffer(buffer, mode);
