@@ -240,14 +240,20 @@ row_passes(IndexScanDesc desc)
 		MemoryContextSwitchTo(caller);
 	}
 
-	while ((status = fh_row_read(scan->reader, tid, desc->xs_snapshot)) == FH_ROW_UNREADABLE)
+	status = fh_row_read(scan->reader, tid, desc->xs_snapshot);
+	if (status == FH_ROW_UNREADABLE)
 	{
 		/* An exclusion constraint has its own rules for when to wait. */
 		if (scan->test == FH_TEST_PREDICATE)
 			return true;
-		fh_row_wait(scan->reader, tid, desc->xs_snapshot);
-	}
 
+		/*
+		 * The row can have a new entry by the time its inserter is done.  So
+		 * start over, as the callers with a dirty snapshot do after a wait.
+		 */
+		fh_row_wait(scan->reader, tid, desc->xs_snapshot);
+		scan->place = FH_BEFORE_FIRST;
+	}
 	if (status == FH_ROW_DEAD && !desc->xactStartedInRecovery)
 		fh_matches_add(&scan->dead, tid);
 	return status == FH_ROW_FOUND &&
