@@ -18,6 +18,8 @@ compare(
 		return measure_pgbench($contender, 'insert_10', 64, rows(1 / 5));
 	});
 
+# The index is a small part of a one-row transaction, so this needs many repeats.
+# A lone client mostly waits for wake-ups, and gets fewer rows.
 for my $clients (1, 2, 4, 8, 16)
 {
 	compare(
@@ -28,7 +30,9 @@ for my $clients (1, 2, 4, 8, 16)
 
 			create_table($contender, 'bigserial');
 			create_index($contender, unique => 1);
-			return measure_pgbench($contender, 'insert_serial', $clients, rows(1 / 100));
+			return measure_pgbench($contender, 'insert_serial', $clients,
+				rows($clients == 1 ? 1 / 400 : 1 / 100));
 		},
-		point => $clients);
+		point => $clients,
+		repeats => 9);
 }
