@@ -16,18 +16,18 @@
 void
 fh_report_corruption(Relation rel, BlockNumber block, const char *detail,...)
 {
-	char text[	256];
+	char		message[256];
 	va_list		args;
 
 	va_start(args, detail);
-	vsnprintf(text, sizeof(text), detail, args);
+	vsnprintf(message, sizeof(message), detail, args);
 	va_end(args);
 
 	ereport(ERROR,
 			(errcode(ERRCODE_INDEX_CORRUPTED),
 			 errmsg("index \"%s\" is corrupted at block %u",
 					RelationGetRelationName(rel), block),
-			 errdetail_internal("%s", text),
+			 errdetail_internal("%s", message),
 			 errhint("REINDEX the index.")));
 }
 

@@ -12,6 +12,7 @@
  */
 #include "postgres.h"
 
+#include "common/fault.h"
 #include "hash/index.h"
 
 /* Enough for 256 MB of buckets.  Only the parts in use take memory. */
@@ -64,6 +65,7 @@ fh_read_bucket_page(FhIndex *index, BlockNumber block, bool search)
 		if (recent->uses > 0 &&
 			ReadRecentBuffer(fx_locator(rel), MAIN_FORKNUM, block, recent->buffer))
 		{
+			fx_fault_point("page-read");
 			recent->uses--;
 			pgstat_count_buffer_read(rel);
 			pgstat_count_buffer_hit(rel);
