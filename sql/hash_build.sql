@@ -21,6 +21,11 @@ REINDEX INDEX i;
 SELECT pg_temp.rise('build_runs') AS runs, s = m AS same, fasthash_verify('i', true)
 FROM fasthash_stats('i') s, in_memory m;
 
+-- From 17 on the limit can be so low that runs are merged more than once.
+SELECT FROM pg_settings, set_config(name, min_val, false) WHERE name = 'maintenance_work_mem';
+REINDEX INDEX i;
+SELECT s = m AS same FROM fasthash_stats('i') s, in_memory m;
+
 CREATE INDEX few ON t USING fasthash (few);
 CREATE INDEX mid ON t USING fasthash (mid);
 SELECT i, entries, overflow_pages > 0 AS chained, posting_pages, leaked_pages
