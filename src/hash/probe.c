@@ -219,31 +219,46 @@ list_bucket(FhProbes *probes, FhIndex *index, uint32 from, bool forward)
 	MemoryContextSwitchTo(caller);
 }
 
-/* While lookups have to wait for reads, start those of the next few early. */
+/* Is the i'th hash, not the first, in another bucket than the one before it? */
+static bool
+enters_bucket(const FhProbes *probes, const FhMeta *meta, int i)
+{
+	return !fh_bucket_owns(fh_bucket_of(meta->nbuckets, probes->hashes[i]),
+						   probes->hashes[i - 1]);
+}
+
+/* While lookups have to wait for reads, start those of the next few buckets. */
 static void
 prefetch_buckets(FhProbes *probes, FhIndex *index)
 {
 	const FhMeta *meta = &index->state->meta;
-	bool		reading = probes->current > 0 &&
-	pgBufferUsage.shared_blks_read > probes->reads;
-	int			end;
+	int64		reads = probes->reads;
+	int			distance;
 
 	probes->reads = pgBufferUsage.shared_blks_read;
-	if (!reading)
+	if (probes->current == 0 || probes->current >= probes->prefetched)
+	{
+		probes->prefetched = probes->current + 1;
+		probes->ahead = 0;
+	}
+	else if (enters_bucket(probes, meta, probes->current))
+		probes->ahead--;
+
+	if (probes->current == 0 || probes->reads == reads)
 		return;
 
-	end = Min(probes->count, probes->current + 1 +
-			  get_tablespace_io_concurrency(index->rel->rd_rel->reltablespace));
-	for (int i = Max(probes->prefetched, probes->current + 1); i < end; i++)
+	distance = get_tablespace_io_concurrency(index->rel->rd_rel->reltablespace);
+	while (probes->ahead < distance && probes->prefetched < probes->count)
 	{
-		uint32		bucket = fh_bucket_of(meta->nbuckets, probes->hashes[i]);
+		int			i = probes->prefetched++;
 
-		if (fh_bucket_owns(bucket, probes->hashes[i - 1]))
+		if (!enters_bucket(probes, meta, i))
 			continue;
-		PrefetchBuffer(index->rel, MAIN_FORKNUM, fh_bucket_block(meta, bucket));
+		PrefetchBuffer(index->rel, MAIN_FORKNUM,
+					   fh_bucket_block(meta, fh_bucket_of(meta->nbuckets, probes->hashes[i])));
 		fx_count(FX_PREFETCHES, 1);
+		probes->ahead++;
 	}
-	probes->prefetched = end;
 }
 
 /*

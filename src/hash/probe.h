@@ -27,6 +27,7 @@ typedef struct FhProbes
 	uint32		high;			/* ... to here */
 
 	int			prefetched;		/* hashes before this have been prefetched */
+	int			ahead;			/* buckets prefetched and not yet reached */
 	int64		reads;			/* blocks read, at the last step */
 
 	uint32		single;			/* what hashes usually points to */
