@@ -3,8 +3,9 @@
  * bucket.c
  *	  Reading a whole bucket into memory, and writing it back.
  *
- * Everything but a plain insert changes a bucket this way.  The new contents
- * replace the old in one record, however long the chain.
+ * Everything changes a bucket this way but a plain insert, and VACUUM's work on
+ * a bucket of one page.  The new contents replace the old in one record,
+ * however long the chain.
  *
  *-------------------------------------------------------------------------
  */
@@ -16,9 +17,6 @@
 void
 fh_put_entries(Page page, int position, const FhEntry *entries, int count)
 {
-	int			span = TYPEALIGN(FH_STRIDE, position + count);
-
-	Assert(span <= FH_CAPACITY);
 	for (int i = 0; i < count; i++)
 	{
 		FhBody	   *body = fh_body(page, position + i);
@@ -27,8 +25,7 @@ fh_put_entries(Page page, int position, const FhEntry *entries, int count)
 		body->hash_high = entries[i].hash >> 16;
 		body->tid = entries[i].tid;
 	}
-	fh_page_set_used(page, span * sizeof(uint16));
-	((PageHeader) page)->pd_upper = BLCKSZ - span * sizeof(FhBody);
+	fh_page_set_count(page, position + count);
 }
 
 /* Make the page at the given depth of a chain that holds count entries. */

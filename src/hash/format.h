@@ -167,6 +167,17 @@ fh_page_set_used(Page page, int used)
 	((PageHeader) page)->pd_lower = FH_HEAD_SIZE + used;
 }
 
+/* Move the bounds of a bucket or overflow page to suit count entries. */
+static inline void
+fh_page_set_count(Page page, int count)
+{
+	int			span = TYPEALIGN(FH_STRIDE, count);
+
+	Assert(span <= FH_CAPACITY);
+	fh_page_set_used(page, span * sizeof(uint16));
+	((PageHeader) page)->pd_upper = BLCKSZ - span * sizeof(FhBody);
+}
+
 static inline FhMeta *
 fh_meta(Page page)
 {

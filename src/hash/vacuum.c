@@ -32,9 +32,9 @@ typedef struct FhVacuum
 
 /* Put a row to the callback, and count it as gone or as staying. */
 static inline bool
-is_deleted(FhVacuum *vacuum, ItemPointerData tid)
+is_deleted(FhVacuum *vacuum, ItemPointer tid)
 {
-	bool		deleted = vacuum->callback(&tid, vacuum->callback_state);
+	bool		deleted = vacuum->callback(tid, vacuum->callback_state);
 
 	if (deleted)
 		vacuum->stats->tuples_removed++;
@@ -59,7 +59,9 @@ vacuum_leaf(FhVacuum *vacuum, const FhTree *tree, FhTid from)
 	before = node->count;
 	for (int i = before - 1; i >= 0; i--)
 	{
-		if (node->keys[i] >= from && is_deleted(vacuum, fh_tid_unpack(node->keys[i])))
+		ItemPointerData tid = fh_tid_unpack(node->keys[i]);
+
+		if (node->keys[i] >= from && is_deleted(vacuum, &tid))
 			node->keys[i] = node->keys[--node->count];
 	}
 
@@ -100,30 +102,96 @@ vacuum_tree(FhVacuum *vacuum, uint32 hash)
 }
 
 /*
- * Clean the bucket that starts at a hash, then the trees that it had at that
- * moment.  Any later tree is made of entries that we have seen, or of new ones.
- * Returns the bucket's last hash.
+ * Close count gaps, given in descending order, in a bucket's only page.  As
+ * entries move, all dead marks go.
  */
-static uint32
-vacuum_bucket(FhVacuum *vacuum, uint32 hash)
+static void
+close_gaps(FhIndex *index, Buffer buffer, const uint16 *gaps, int count)
+{
+	Page		page = BufferGetPage(buffer);
+	uint16	   *tags = fh_tags(page);
+	int			left = fh_page_count(page) - count;
+	int			padding = TYPEALIGN(FH_STRIDE, left) - left;
+	FxWal		wal;
+	FxWalBlock *block = &wal.blocks[0];
+
+	fh_begin_change(&wal, index, buffer);
+	fh_enter_change(&wal);
+
+	for (int i = 0; i < count; i++)
+	{
+		int			last = left + count - 1 - i;
+
+		tags[gaps[i]] = tags[last];
+		*fh_body(page, gaps[i]) = *fh_body(page, last);
+		if (gaps[i] < left)
+		{
+			fx_wal_range(block, tags + gaps[i], sizeof(uint16));
+			fx_wal_range(block, fh_body(page, gaps[i]), sizeof(FhBody));
+		}
+	}
+
+	memset(tags + left, 0, (char *) fh_body(page, left - 1) - (char *) (tags + left));
+	if (padding > 0)
+	{
+		fx_wal_range(block, tags + left, padding * sizeof(uint16));
+		fx_wal_range(block, fh_body(page, left + padding - 1), padding * sizeof(FhBody));
+	}
+	fh_page_set_count(page, left);
+	fx_wal_bounds(block);
+	fx_wal_finish(&wal);
+}
+
+/* Clean and release the usual bucket, one page of rows, without copying it. */
+static void
+vacuum_plain_bucket(FhVacuum *vacuum, Buffer buffer)
+{
+	Page		page = BufferGetPage(buffer);
+	int			count = fh_page_count(page);
+	uint16		gaps[FH_CAPACITY];
+	int			ngaps = 0;
+
+	for (int i = count - 1; i >= 0; i--)
+	{
+		ItemPointer tid = &fh_body(page, i)->tid;
+
+		if (unlikely(fh_tags(page)[i] == 0 || !fh_is_row(fh_tid_pack(tid))))
+			fh_corrupt(&vacuum->index, BufferGetBlockNumber(buffer),
+					   "Entry %d is malformed.", i);
+		if (is_deleted(vacuum, tid))
+			gaps[ngaps++] = i;
+	}
+
+	if (ngaps > 0)
+		close_gaps(&vacuum->index, buffer, gaps, ngaps);
+	UnlockReleaseBuffer(buffer);
+	vacuum->chained += count - ngaps;
+}
+
+/*
+ * Clean and release any bucket, then clean the trees that it had at that
+ * moment.  Any later tree is made of entries that we have seen, or of new ones.
+ */
+static void
+vacuum_any_bucket(FhVacuum *vacuum, Buffer buffer)
 {
 	FhIndex    *index = &vacuum->index;
 	FhBucket   *bucket = &vacuum->bucket;
 	int			before;
 
-	fh_bucket_load(index, fh_lock_bucket(index, hash, BUFFER_LOCK_EXCLUSIVE), bucket);
+	fh_bucket_load(index, buffer, bucket);
 	before = bucket->nentries;
 	for (int i = 0; i < before; i++)
 	{
 		FhEntry    *entry = &bucket->entries[i];
 
-		entry->doomed = !fh_is_pointer(&entry->tid) && is_deleted(vacuum, entry->tid);
+		entry->doomed = !fh_is_pointer(&entry->tid) && is_deleted(vacuum, &entry->tid);
 	}
 	fh_bucket_drop_doomed(bucket);
 
 	if (bucket->nentries < before || fh_chain_pages(before) <= bucket->noverflow)
 		fh_bucket_store(index, bucket);
-	UnlockReleaseBuffer(bucket->buffer);
+	UnlockReleaseBuffer(buffer);
 
 	vacuum->chained += bucket->nentries;
 	for (int i = 0; i < bucket->noverflow; i++)
@@ -133,8 +201,21 @@ vacuum_bucket(FhVacuum *vacuum, uint32 hash)
 		if (unlikely(fh_is_pointer(&bucket->entries[i].tid)))
 			vacuum_tree(vacuum, bucket->entries[i].hash);
 	}
+}
 
-	return fh_bucket_last_hash(bucket->number);
+/* Clean the bucket that starts at a hash, and return its last hash. */
+static uint32
+vacuum_bucket(FhVacuum *vacuum, uint32 hash)
+{
+	Buffer		buffer = fh_lock_bucket(&vacuum->index, hash, BUFFER_LOCK_EXCLUSIVE);
+	const FhPageHead *head = fh_head(BufferGetPage(buffer));
+	uint32		last = fh_bucket_last_hash(head->owner);
+
+	if (head->next == InvalidBlockNumber && !(head->flags & FH_HAS_POINTERS))
+		vacuum_plain_bucket(vacuum, buffer);
+	else
+		vacuum_any_bucket(vacuum, buffer);
+	return last;
 }
 
 /*
