@@ -81,13 +81,14 @@ collect_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 {
 	FhCollector *collector = arg;
 	MemoryContext caller = MemoryContextSwitchTo(collector->scratch);
-	FhEntry		entry = {.tid = *tid};
+	FhEntry    *entry = &collector->entries[collector->count++];
 
-	entry.hash = fh_hash_key(index, collector->seed, values, isnull);
+	entry->hash = fh_hash_key(index, collector->seed, values, isnull);
+	entry->tid = *tid;
+	entry->marked = entry->doomed = false;
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(collector->scratch);
 
-	collector->entries[collector->count++] = entry;
 	if (collector->count == lengthof(collector->entries))
 	{
 		collector->sink(collector->sink_arg, collector->entries, collector->count);

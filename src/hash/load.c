@@ -64,7 +64,7 @@ take_with_hash(FhLoader *loader, uint32 hash, FhEntry *entry)
 
 	if (next == NULL || next->hash != hash)
 		return false;
-	*entry = fh_spool_take(loader->spool);
+	*entry = *fh_spool_take(loader->spool);
 	if (loader->check)
 		fh_build_check_entry(loader->check, entry);
 	return true;
@@ -102,16 +102,24 @@ write_trees(FhLoader *loader)
 		int			count = 0;
 
 		CHECK_FOR_INTERRUPTS();
+
+		/* Most hashes come once, and so need neither a tree nor a check. */
+		if (likely(fh_spool_ends_run(spool)))
+		{
+			fh_spool_keep(spool, fh_spool_take(spool));
+			continue;
+		}
+
 		while (count < FH_POST_ENTRIES && take_with_hash(loader, hash, &taken[count]))
 			count++;
 
 		if (count == FH_POST_ENTRIES)
-			fh_spool_keep(spool, fh_make_pointer(hash, write_tree(loader, taken, count)));
-		else
 		{
-			for (int i = 0; i < count; i++)
-				fh_spool_keep(spool, taken[i]);
+			taken[0] = fh_make_pointer(hash, write_tree(loader, taken, count));
+			count = 1;
 		}
+		for (int i = 0; i < count; i++)
+			fh_spool_keep(spool, &taken[i]);
 	}
 }
 
@@ -162,7 +170,7 @@ write_buckets(FhLoader *loader)
 		{
 			if (unlikely(bucket.nentries == bucket.max_entries))
 				fh_bucket_reserve(&bucket, 1);
-			bucket.entries[bucket.nentries++] = fh_spool_take(loader->spool);
+			bucket.entries[bucket.nentries++] = *fh_spool_take(loader->spool);
 		}
 		write_bucket(loader, &bucket);
 	}

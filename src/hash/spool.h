@@ -50,21 +50,30 @@ fh_spool_peek(FhSpool *spool)
 	return &spool->entries[spool->next];
 }
 
-/* Move past the entry last peeked at, and return it. */
-static inline FhEntry
+/* Is the entry last peeked at known to be the last of its hash? */
+static inline bool
+fh_spool_ends_run(const FhSpool *spool)
+{
+	const FhEntry *entry = &spool->entries[spool->next];
+
+	return spool->next + 1 < spool->count && entry[1].hash != entry[0].hash;
+}
+
+/* Move past the entry last peeked at.  It stays valid until the next peek. */
+static inline FhEntry *
 fh_spool_take(FhSpool *spool)
 {
-	return spool->entries[spool->next++];
+	return &spool->entries[spool->next++];
 }
 
 /* Keep an entry for the second reading.  No more can be kept than were taken. */
 static inline void
-fh_spool_keep(FhSpool *spool, FhEntry entry)
+fh_spool_keep(FhSpool *spool, FhEntry *entry)
 {
 	if (spool->kept_tape)
-		LogicalTapeWrite(spool->kept_tape, &entry, sizeof(FhEntry));
+		LogicalTapeWrite(spool->kept_tape, entry, sizeof(FhEntry));
 	else
-		spool->entries[spool->kept] = entry;
+		spool->entries[spool->kept] = *entry;
 	spool->kept++;
 }
 
