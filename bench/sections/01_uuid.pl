@@ -16,8 +16,7 @@ my @loaders = ('no index', @indexes, 'fasthash unbatched');
 compare(
 	'COPY',
 	[ 'no index', @indexes ],
-	sub { measure_load($_[0], $kind, rows(), copy => 1) },
-	repeats => 1);
+	sub { measure_load($_[0], $kind, rows(), copy => 1) });
 compare('INSERT ... SELECT', \@loaders, sub { measure_load($_[0], $kind, rows()) });
 
 # The rest works on the tables that the last load left.
@@ -50,9 +49,9 @@ compare(
 	repeats => 1);
 
 my $build = sub { measure_build($_[0], table_of($_[0]), rows()) };
-compare('CREATE INDEX', \@indexes, $build);
+compare('CREATE INDEX', \@indexes, $build, repeats => 5);
 sql('SET max_parallel_maintenance_workers = 2');
-compare('CREATE INDEX, parallel if possible', \@indexes, $build, repeats => 1);
+compare('CREATE INDEX, parallel if possible', \@indexes, $build);
 sql('RESET max_parallel_maintenance_workers');
 
 compare(
@@ -63,4 +62,5 @@ compare(
 
 		sql("DELETE FROM $table WHERE random() < 0.05");
 		return (ns_per_row => timed("VACUUM (INDEX_CLEANUP ON) $table") / rows());
-	});
+	},
+	repeats => 9);

@@ -33,4 +33,7 @@ compare('random int8', \@indexes, sub { measure_load($_[0], 'random int8', $rows
 my $count = rows(1 / 8);
 my $probes = probe_table('random int8', $rows, $count);
 sql('VACUUM (ANALYZE)');
-compare('lookup', [qw(btree fastbtree)], sub { measure_lookups($_[0], $probes, $count) });
+compare(
+	'lookup', [qw(btree fastbtree)],
+	sub { measure_lookups($_[0], $probes, $count) },
+	repeats => 9);

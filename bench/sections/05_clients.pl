@@ -34,5 +34,5 @@ for my $clients (1, 2, 4, 8, 16)
 				rows($clients == 1 ? 1 / 400 : 1 / 100));
 		},
 		point => $clients,
-		repeats => 9);
+		repeats => 15);
 }
