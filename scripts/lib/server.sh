@@ -58,7 +58,15 @@ wrap_postgres()
 		case \$1 in -V | --boot | --check | --single) exec "\$0.real" "\$@" ;; esac
 		exec $* "\$0.real" "\$@"
 	END
-	chmod +x "$bindir/postgres"
+
+	# Left to itself, pg_ctl restarts the executable that was running.
+	mv "$bindir/pg_ctl" "$bindir/pg_ctl.real"
+	cat >"$bindir/pg_ctl" <<-END
+		#!/bin/sh
+		case \$1 in -V | --version) exec "\$0.real" "\$@" ;; esac
+		exec "\$0.real" -p '$bindir/postgres' "\$@"
+	END
+	chmod +x "$bindir/postgres" "$bindir/pg_ctl"
 }
 
 instrument_server()
