@@ -50,6 +50,21 @@ cmp_ok($counters->{splits}, '>', 64, 'single rows: the index grew');
 is($counters->{batch_entries}, 0, 'single rows: none was batched');
 keep_and_check('single rows', 5500);
 
+# VACUUM closes a few gaps in each bucket, then many, and then empties them.
+for my $case ([ 50, 4900 ], [ 2, 2500 ], [ 1, 0 ])
+{
+	my ($every, $left) = @$case;
+
+	$primary->safe_psql(
+		'postgres',
+		setup_sql(
+			{ before => 'INSERT INTO t SELECT g, g FROM generate_series(1, 5000) g;' })
+		  . "DELETE FROM t WHERE v % $every = 0; VACUUM (INDEX_CLEANUP ON) t");
+	is(stats($primary, 'i')->{entries},
+		$left, "one in $every deleted: the entries are gone");
+	keep_and_check("one in $every deleted", $left);
+}
+
 # A root over 677 full leaves is full, so this takes a third level and splits
 # an inner page.  VACUUM then merges inner pages and lowers the root twice.
 $primary->safe_psql(

@@ -68,17 +68,18 @@ for my $case (
 }
 
 # Only the index removes anything here: the table's one page stays too empty to
-# be pruned, and no VACUUM runs.  A bucket sheds before it splits.
+# be pruned, no catalog changes, and no VACUUM runs.  A bucket sheds before it
+# splits.
 my $doomed = q{
 	DROP TABLE t;
 	CREATE TABLE t (k bigint);
 	CREATE INDEX i ON t USING fasthash (k);
-	INSERT INTO t SELECT g FROM generate_series(1, 50) g};
+	INSERT INTO t SELECT g FROM generate_series(1, 50) g;
+	ALTER INDEX i SET (fillfactor = 10)};
 my $shed = q{
 	DELETE FROM t WHERE k + 0 <= 50;
 	SET enable_seqscan = off; SET enable_bitmapscan = off;
 	SELECT count(*) FROM t WHERE k = ANY (ARRAY(SELECT generate_series(1, 50::bigint)));
-	ALTER INDEX i SET (fillfactor = 10);
 	INSERT INTO t SELECT g FROM generate_series(51, 180) g};
 
 replay($doomed);
