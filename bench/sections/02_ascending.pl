@@ -13,20 +13,26 @@ my @indexes = ('btree', 'fastbtree unbatched', 'fastbtree');
 compare(
 	'ascending int8',
 	[ 'no index', @indexes ],
-	sub { measure_load($_[0], 'ascending int8', rows()) });
+	sub { measure_load($_[0], 'ascending int8', rows()) },
+	repeats => 5);
 
 my $rows = rows(1 / 4);
 for my $kind ('ascending timestamptz', 'time-ordered uuid', 'nearly sorted int8')
 {
-	compare($kind, \@indexes, sub { measure_load($_[0], $kind, $rows) }, repeats => 1);
+	compare($kind, \@indexes, sub { measure_load($_[0], $kind, $rows) });
 }
 
-my $higher = key_query('ascending int8', $rows + 1, $rows + rows(1 / 100));
-compare(
-	'ascending in mid-tree',
-	\@indexes,
-	sub { measure_load($_[0], 'ascending int8', $rows, preload => $higher) },
-	repeats => 1);
+# Unbatched, the cache serves only while few higher keys share the run's page.
+for my $count (10, rows(1 / 100))
+{
+	my $higher = key_query('ascending int8', $rows + 1, $rows + $count);
+
+	compare(
+		'ascending in mid-tree, by higher keys',
+		\@indexes,
+		sub { measure_load($_[0], 'ascending int8', $rows, preload => $higher) },
+		point => $count);
+}
 
 compare('random int8', \@indexes, sub { measure_load($_[0], 'random int8', $rows) });
 

@@ -13,8 +13,7 @@ my @indexes = ('btree', 'btree on md5', 'hash exclusion', 'fasthash');
 compare(
 	'INSERT ... SELECT',
 	[ 'no index', @indexes ],
-	sub { measure_load($_[0], 'url', rows(), unique => 1) },
-	repeats => 1);
+	sub { measure_load($_[0], 'url', rows(), unique => 1) });
 
 my $count = rows(1 / 10);
 my $probes = probe_table('url', rows(), $count);

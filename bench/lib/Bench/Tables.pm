@@ -66,7 +66,7 @@ sub label
 
 	return $workload if $point eq '';
 	$point =~ s/(?<=\d)(?=(?:\d{3})+$)/,/g;
-	return $workload =~ /^(.*), by (\w+)$/
+	return $workload =~ /^(.*), by ([\w ]+)$/
 	  ? ($2 eq 'round' ? "$1, round $point" : "$1, $2: $point")
 	  : "$workload, rows: $point";
 }
