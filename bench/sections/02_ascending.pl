@@ -14,12 +14,12 @@ compare(
 	'ascending int8',
 	[ 'no index', @indexes ],
 	sub { measure_load($_[0], 'ascending int8', rows()) },
-	repeats => 5);
+	repeats => 9);
 
 my $rows = rows(1 / 4);
 for my $kind ('ascending timestamptz', 'time-ordered uuid', 'nearly sorted int8')
 {
-	compare($kind, \@indexes, sub { measure_load($_[0], $kind, $rows) });
+	compare($kind, \@indexes, sub { measure_load($_[0], $kind, $rows) }, repeats => 5);
 }
 
 # Unbatched, the cache serves only while few higher keys share the run's page.
@@ -31,10 +31,14 @@ for my $count (10, rows(1 / 100))
 		'ascending in mid-tree, by higher keys',
 		\@indexes,
 		sub { measure_load($_[0], 'ascending int8', $rows, preload => $higher) },
-		point => $count);
+		point => $count,
+		repeats => 5);
 }
 
-compare('random int8', \@indexes, sub { measure_load($_[0], 'random int8', $rows) });
+compare(
+	'random int8', \@indexes,
+	sub { measure_load($_[0], 'random int8', $rows) },
+	repeats => 9);
 
 my $count = rows(1 / 8);
 my $probes = probe_table('random int8', $rows, $count);

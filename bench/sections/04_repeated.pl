@@ -19,13 +19,10 @@ for my $rows (map { rows($_) } 1 / 20, 1 / 10, 1 / 2)
 		[ @indexes, $rows <= rows(1 / 10) ? 'hash' : () ],
 		sub { measure_load($_[0], 'half one key', $rows) },
 		point => $rows,
-		repeats => 1);
+		repeats => 5);
 }
-compare(
-	'all rows share a key',
-	\@indexes,
-	sub { measure_load($_[0], 'one key', rows(1 / 2)) },
-	repeats => 1);
+compare('all rows share a key',
+	\@indexes, sub { measure_load($_[0], 'one key', rows(1 / 2)) });
 
 compare(
 	'100 rows',

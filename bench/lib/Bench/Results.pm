@@ -133,16 +133,19 @@ sub value
 }
 
 # The same, but return how many times faster the contender is than a rival.
+# Each repeat gives a ratio of its own, in which the machine's drift cancels.
 sub speedup
 {
 	my ($self, $rival, @key) = @_;
-	my $ours = $self->value(@key);
-	my $theirs = $self->value(@key[ 0 .. 2 ], $rival, $key[4]);
+	my @ours = $self->samples(@key);
+	my @theirs = $self->samples(@key[ 0 .. 2 ], $rival, $key[4]);
+	my @ratios =
+	  map {
+		$key[4] eq 'rows_per_second' ? $ours[$_] / $theirs[$_] : $theirs[$_] / $ours[$_]
+	  }
+	  grep { $ours[$_] && $theirs[$_] } 0 .. $#ours;
 
-	return
-	   !$ours || !$theirs ? undef
-	  : $key[4] eq 'rows_per_second' ? $ours / $theirs
-	  : $theirs / $ours;
+	return @ratios ? median(@ratios) : undef;
 }
 
 1;
