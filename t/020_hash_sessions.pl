@@ -43,6 +43,19 @@ unlike($output =~ s/^Planning.*//msr,
 	qr/dirtied|WAL:/, 'with checksums on, that dirties no page and writes no WAL');
 is(sql($lookup . counter('entries_skipped')), 20001, 'another session skips them');
 
+# VACUUM moves the bucket's last entry into the place of its marked first one.
+sql(q{CREATE TABLE moved (k int);
+	  CREATE INDEX moved_k ON moved USING fasthash (k);
+	  INSERT INTO moved SELECT generate_series(1, 10);
+	  DELETE FROM moved WHERE k + 0 = 1});
+is(activity($node, 'SELECT * FROM moved WHERE k = 1')->{entries_marked},
+	1, 'an entry is marked');
+sql('VACUUM (INDEX_CLEANUP ON) moved');
+is( sql('SELECT count(*) FROM moved WHERE k = ANY (ARRAY(SELECT generate_series(1, 10)))'
+	),
+	9,
+	'the entry that takes its place is found');
+
 my $many = q{SET effective_io_concurrency = 8;
 	SELECT count(*) FROM t WHERE k = ANY (ARRAY(SELECT generate_series(101, 2100)));};
 $node->restart;

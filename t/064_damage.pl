@@ -213,4 +213,22 @@ for my $number (@numbers)
 	  log_since($node, 0);
 }
 
+# The buckets above have chains.  VACUUM reads a lone page by another way.
+my $path = $node->safe_psql(
+	'postgres', q{
+	CREATE TABLE lone AS SELECT generate_series(1, 10) k;
+	CREATE INDEX lone_k ON lone USING fasthash (k);
+	DELETE FROM lone WHERE k + 0 = 1;
+	SELECT pg_relation_filepath('lone_k')});
+$node->stop;
+my $lone = IndexFile->load($node->data_dir . "/$path");
+my ($only) = $lone->blocks_of_kind('bucket');
+$lone->set($only, row_offset => 0);
+$lone->save;
+$node->start;
+like(
+	($node->psql('postgres', 'VACUUM (INDEX_CLEANUP ON) lone'))[2],
+	qr/corrupted at block $only\n.*Entry 0 is malformed/,
+	'VACUUM reports a malformed entry in a bucket of one page');
+
 done_testing();
