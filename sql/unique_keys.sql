@@ -161,6 +161,18 @@ INSERT INTO t (j) VALUES ('{"a": 1}');
 INSERT INTO t (p) VALUES ((1, 1));
 INSERT INTO t (m) VALUES ('m');
 
+-- A deferred check skips its own row and adds no entry.  No SQL gives this
+-- method a deferrable UNIQUE, so make one of an exclusion constraint.
+CREATE TABLE deferred (k text,
+    CONSTRAINT deferred_k EXCLUDE USING fasthash (k colliding_ops WITH =) DEFERRABLE);
+UPDATE pg_index SET indisunique = true, indisexclusion = false
+WHERE indexrelid = 'deferred_k'::regclass;
+INSERT INTO deferred VALUES ('a'), ('b');
+UPDATE deferred SET k = translate(k, 'ab', 'ba');
+SELECT entries, fasthash_verify('deferred_k', true) FROM fasthash_stats('deferred_k');
+INSERT INTO deferred VALUES ('a');
+DROP TABLE deferred;
+
 -- The key is not shown to a user who may not read it.
 CREATE ROLE regress_unique_writer;
 GRANT USAGE ON SCHEMA unique_test TO regress_unique_writer;

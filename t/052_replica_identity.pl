@@ -95,7 +95,7 @@ compare('whole', 'rows with nulls in the indexed columns');
 
 SKIP:
 {
-	skip 'a btree cannot hold these keys', 1 if $version == 17;
+	skip 'a btree cannot hold these keys', 2 if $version == 17;
 
 	$node->safe_psql(
 		'postgres', q{
@@ -104,6 +104,24 @@ SKIP:
 		DELETE FROM keyed WHERE k = long_key('3');
 	});
 	compare('keyed', 'keys that are stored out of line');
+
+	# Such a key cannot be read until its inserter is done, which here has
+	# moved the row to a new entry by then.
+	my $local = $node->background_psql('subscriber');
+	$local->query_safe(
+		q{
+		DELETE FROM keyed WHERE k = long_key('1');
+		BEGIN;
+		INSERT INTO keyed VALUES (long_key('1') || 'xxx', 0);
+	});
+	$node->safe_psql('postgres', "UPDATE keyed SET v = 3 WHERE k = long_key('1')");
+	$node->poll_query_until('postgres',
+		"SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'transactionid'")
+	  or die 'the subscriber did not wait';
+	$local->query_safe(
+		"UPDATE keyed SET k = long_key('1') WHERE k = long_key('1') || 'xxx'; COMMIT");
+	$local->quit;
+	compare('keyed', 'a row that got its key while the subscriber waited');
 }
 
 done_testing();
