@@ -15,6 +15,7 @@
 #include "access/xact.h"
 #include "btree/disguise.h"
 #include "btree/fastbtree.h"
+#include "btree/leaf.h"
 #include "common/activity.h"
 #include "common/fault.h"
 #include "miscadmin.h"
@@ -155,7 +156,7 @@ enqueue(Relation index, Relation heap, FbState *state, IndexTuple tuple)
 
 	if (room == NULL)
 		return false;
-	memcpy(room, tuple, size);
+	fb_copy_tuple(room, tuple, size);
 
 	if (batch->used >= (state->company > 0 ? BATCH_SIZE_SHARED : BATCH_SIZE_ALONE))
 	{

@@ -155,13 +155,12 @@ put_tuple(Page page, IndexTuple tuple, int offset)
 	Size		size = IndexTupleSize(tuple);
 	Size		moved = (char *) page + header->pd_lower - (char *) item;
 
-	Assert(size == MAXALIGN(size));
 	if (moved > 0)
 		memmove(item + 1, item, moved);
 	header->pd_lower += sizeof(ItemIdData);
 	header->pd_upper -= size;
 	ItemIdSetNormal(item, header->pd_upper, size);
-	memcpy((char *) page + header->pd_upper, tuple, size);
+	fb_copy_tuple((char *) page + header->pd_upper, tuple, size);
 }
 
 /*

@@ -36,6 +36,18 @@ typedef struct FbRun
 	int			count;
 } FbRun;
 
+/*
+ * Copy a tuple of the given size.  For a memcpy() of such a length, compilers
+ * choose a string instruction, which is slow to start on so few bytes.
+ */
+static inline void
+fb_copy_tuple(char *to, IndexTuple tuple, Size size)
+{
+	Assert(size == MAXALIGN(size));
+	for (Size done = 0; done < size; done += MAXIMUM_ALIGNOF)
+		memcpy(to + done, (char *) tuple + done, MAXIMUM_ALIGNOF);
+}
+
 extern FbVerdict fb_leaf_insert(FbRun *run, Buffer buffer);
 extern bool fb_leaf_is_distinct(const FbRun *run, Page page);
 
