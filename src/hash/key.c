@@ -12,19 +12,34 @@
 PG_FUNCTION_INFO_V1(fasthash_int2);
 PG_FUNCTION_INFO_V1(fasthash_int4);
 PG_FUNCTION_INFO_V1(fasthash_int8);
+PG_FUNCTION_INFO_V1(fasthash_int2_extended);
+PG_FUNCTION_INFO_V1(fasthash_int4_extended);
+PG_FUNCTION_INFO_V1(fasthash_int8_extended);
 
 /*
  * Core folds an int8's halves together before it hashes them, so keys made of
  * two small numbers collide in droves.  This mixes all 64 bits first.
  */
+static inline uint64
+mix_integer(uint64 value)
+{
+	value = (value ^ value >> 30) * UINT64CONST(0xBF58476D1CE4E5B9);
+	return (value ^ value >> 27) * UINT64CONST(0x94D049BB133111EB);
+}
+
 static inline Datum
 hash_integer(int64 key)
 {
-	uint64		value = key;
+	return Int32GetDatum((int32) (mix_integer(key) >> 32));
+}
 
-	value = (value ^ value >> 30) * UINT64CONST(0xBF58476D1CE4E5B9);
-	value = (value ^ value >> 27) * UINT64CONST(0x94D049BB133111EB);
-	return Int32GetDatum((int32) (value >> 32));
+/* The seed goes in first, so that which keys collide depends on it. */
+static inline Datum
+hash_integer_extended(int64 key, uint64 seed)
+{
+	uint64		value = mix_integer(key + seed * UINT64CONST(0x9E3779B97F4A7C15));
+
+	return UInt64GetDatum(value ^ value >> 31);
 }
 
 Datum
@@ -43,6 +58,24 @@ Datum
 fasthash_int8(PG_FUNCTION_ARGS)
 {
 	return hash_integer(PG_GETARG_INT64(0));
+}
+
+Datum
+fasthash_int2_extended(PG_FUNCTION_ARGS)
+{
+	return hash_integer_extended(PG_GETARG_INT16(0), PG_GETARG_INT64(1));
+}
+
+Datum
+fasthash_int4_extended(PG_FUNCTION_ARGS)
+{
+	return hash_integer_extended(PG_GETARG_INT32(0), PG_GETARG_INT64(1));
+}
+
+Datum
+fasthash_int8_extended(PG_FUNCTION_ARGS)
+{
+	return hash_integer_extended(PG_GETARG_INT64(0), PG_GETARG_INT64(1));
 }
 
 /*
