@@ -25,7 +25,7 @@ DATA = $(call tree,fasthash--*.sql)
 PGFILEDESC = "fasthash - fasthash and fastbtree index access methods"
 
 MODULE_big = fasthash
-OBJS = $(patsubst %.c,%.o,$(call tree,src/*.c src/*/*.c))
+OBJS = $(patsubst %.c,%.o,$(call tree,src/*.c src/*/*.c src/*/*/*.c))
 PG_CPPFLAGS = -I$(top)/src
 
 REGRESS = $(basename $(notdir $(call tree,sql/*.sql)))
@@ -47,7 +47,7 @@ endif
 
 override PROVE_FLAGS += -I t/lib
 
-$(OBJS) $(OBJS:.o=.bc): $(call tree,src/*.h src/*/*.h) | object-dirs
+$(OBJS) $(OBJS:.o=.bc): $(call tree,src/*/*.h src/*/*/*.h) | object-dirs
 
 # A VPATH build starts without the directories that the objects go to.
 object-dirs:

@@ -11,10 +11,10 @@
 #include "postgres.h"
 
 #include "btree/fastbtree.h"
-#include "common/batch.h"
-#include "common/fault.h"
 #include "fmgr.h"
 #include "hash/handler.h"
+#include "shared/batch.h"
+#include "shared/fault.h"
 #include "utils/guc.h"
 
 PG_MODULE_MAGIC;

@@ -14,7 +14,7 @@
 
 #include "btree/fastbtree.h"
 #include "btree/leaf.h"
-#include "common/activity.h"
+#include "shared/activity.h"
 
 #define MAX_CREDIT		32
 #define MISS_COST		2

@@ -13,7 +13,7 @@
 #include "postgres.h"
 
 #include "btree/disguise.h"
-#include "common/compat.h"
+#include "shared/compat.h"
 
 /*
  * Return a stand-in for the open index.  The storage manager keeps a pointer

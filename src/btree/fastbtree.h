@@ -9,8 +9,8 @@
 #define FASTBTREE_H
 
 #include "btree/order.h"
-#include "common/batch.h"
-#include "common/method.h"
+#include "shared/batch.h"
+#include "shared/method.h"
 
 /* What a backend remembers about one index.  All of it starts as zero. */
 typedef struct FbState

@@ -16,9 +16,9 @@
 #include "btree/disguise.h"
 #include "btree/fastbtree.h"
 #include "btree/leaf.h"
-#include "common/activity.h"
-#include "common/fault.h"
 #include "miscadmin.h"
+#include "shared/activity.h"
+#include "shared/fault.h"
 #include "utils/guc.h"
 
 /* Well below btree's limit, so that core alone decides what is too large. */

@@ -12,7 +12,7 @@
 
 #include "access/xlog.h"
 #include "btree/leaf.h"
-#include "common/wal.h"
+#include "shared/wal.h"
 #include "storage/predicate.h"
 
 /*

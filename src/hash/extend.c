@@ -13,8 +13,8 @@
  */
 #include "postgres.h"
 
-#include "common/fault.h"
 #include "hash/index.h"
+#include "shared/fault.h"
 
 #define MAX_BATCH	64
 

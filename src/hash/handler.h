@@ -9,9 +9,9 @@
 #define FH_HANDLER_H
 
 #include "access/amapi.h"
-#include "common/method.h"
 #include "nodes/execnodes.h"
 #include "nodes/pathnodes.h"
+#include "shared/method.h"
 
 /* handler.c */
 extern const FxMethod fh_method;

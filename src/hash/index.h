@@ -10,12 +10,12 @@
 #ifndef FH_INDEX_H
 #define FH_INDEX_H
 
-#include "common/activity.h"
-#include "common/state.h"
-#include "common/wal.h"
 #include "hash/address.h"
 #include "hash/entry.h"
 #include "hash/search.h"
+#include "shared/activity.h"
+#include "shared/state.h"
+#include "shared/wal.h"
 
 /* A backend credits the metapage with this many entries at a time. */
 #define FH_CREDIT				128

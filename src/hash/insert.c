@@ -7,11 +7,11 @@
  */
 #include "postgres.h"
 
-#include "common/batch.h"
-#include "common/fault.h"
 #include "hash/handler.h"
 #include "hash/key.h"
 #include "hash/unique.h"
+#include "shared/batch.h"
+#include "shared/fault.h"
 #include "utils/memutils.h"
 
 /* A batch's hash with this many entries may well have a posting tree. */

@@ -10,8 +10,8 @@
  */
 #include "postgres.h"
 
-#include "common/fault.h"
 #include "hash/index.h"
+#include "shared/fault.h"
 
 /* Return the first block that a locked bitmap page has free, or invalid. */
 static BlockNumber

@@ -10,8 +10,8 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
-#include "common/fault.h"
 #include "hash/index.h"
+#include "shared/fault.h"
 
 void
 fh_report_corruption(Relation rel, BlockNumber block, const char *detail,...)

@@ -12,8 +12,8 @@
  */
 #include "postgres.h"
 
-#include "common/fault.h"
 #include "hash/index.h"
+#include "shared/fault.h"
 
 /* Enough for 256 MB of buckets.  Only the parts in use take memory. */
 #define RECENT_PAGES	32768

@@ -8,8 +8,8 @@
 #include "postgres.h"
 
 #include "catalog/index.h"
-#include "common/method.h"
 #include "hash/unique.h"
+#include "shared/method.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 

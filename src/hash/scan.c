@@ -11,10 +11,10 @@
  */
 #include "postgres.h"
 
-#include "common/batch.h"
 #include "hash/handler.h"
 #include "hash/probe.h"
 #include "hash/unique.h"
+#include "shared/batch.h"
 #include "storage/predicate.h"
 #include "utils/snapmgr.h"
 

@@ -12,9 +12,9 @@
 #include "postgres.h"
 
 #include "access/tableam.h"
-#include "common/fault.h"
 #include "executor/instrument.h"
 #include "hash/index.h"
+#include "shared/fault.h"
 #include "utils/snapmgr.h"
 
 /* Entries put to the table at a time. */

@@ -9,8 +9,8 @@
 
 #include <math.h>
 
-#include "common/fault.h"
 #include "hash/index.h"
+#include "shared/fault.h"
 
 /* Put the entries that bucket owns first, and return how many they are. */
 static int

@@ -12,9 +12,9 @@
 #include "postgres.h"
 
 #include "commands/tablespace.h"
-#include "common/activity.h"
 #include "hash/spool.h"
 #include "miscadmin.h"
+#include "shared/activity.h"
 #include "utils/memutils.h"
 
 /* Entries that are read from a tape, or merged, at a time. */

@@ -12,10 +12,10 @@
 #include "postgres.h"
 
 #include "commands/vacuum.h"
-#include "common/fault.h"
 #include "hash/handler.h"
 #include "hash/leak.h"
 #include "hash/posting.h"
+#include "shared/fault.h"
 
 typedef struct FhVacuum
 {

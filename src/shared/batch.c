@@ -14,9 +14,9 @@
 
 #include "access/relation.h"
 #include "access/xact.h"
-#include "common/activity.h"
-#include "common/batch.h"
-#include "common/fault.h"
+#include "shared/activity.h"
+#include "shared/batch.h"
+#include "shared/fault.h"
 #include "storage/lmgr.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"

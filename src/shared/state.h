@@ -8,7 +8,7 @@
 #ifndef FX_STATE_H
 #define FX_STATE_H
 
-#include "common/compat.h"
+#include "shared/compat.h"
 
 /*
  * The first member of each method's own struct.  What follows it is zeroed

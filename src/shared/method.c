@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "common/method.h"
+#include "shared/method.h"
 #include "utils/lsyscache.h"
 
 static const FxMethod *methods[2];

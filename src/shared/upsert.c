@@ -12,9 +12,9 @@
 #include "postgres.h"
 
 #include "catalog/index.h"
-#include "common/compat.h"
-#include "common/method.h"
-#include "common/upsert.h"
+#include "shared/compat.h"
+#include "shared/method.h"
+#include "shared/upsert.h"
 #include "utils/lsyscache.h"
 
 /* Tell the executor how to compare the keys of one of our unique indexes. */

@@ -8,9 +8,9 @@
 #ifndef FX_BATCH_H
 #define FX_BATCH_H
 
-#include "common/state.h"
 #include "lib/ilist.h"
 #include "nodes/execnodes.h"
+#include "shared/state.h"
 
 typedef struct FxBatch FxBatch;
 

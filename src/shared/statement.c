@@ -11,8 +11,8 @@
  */
 #include "postgres.h"
 
-#include "common/batch.h"
-#include "common/upsert.h"
+#include "shared/batch.h"
+#include "shared/upsert.h"
 #include "tcop/pquery.h"
 #include "tcop/utility.h"
 

@@ -14,8 +14,8 @@
 #include "access/transam.h"
 #include "access/xlog.h"
 #include "access/xloginsert.h"
-#include "common/compat.h"
-#include "common/wal.h"
+#include "shared/compat.h"
+#include "shared/wal.h"
 
 /* The data of each block of the record being assembled. */
 static char deltas[MAX_GENERIC_XLOG_PAGES][BLCKSZ];

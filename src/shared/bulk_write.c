@@ -10,7 +10,7 @@
  */
 #include "postgres.h"
 
-#include "common/compat.h"
+#include "shared/compat.h"
 
 #ifdef FX_NEED_BULK_WRITE
 

@@ -11,10 +11,10 @@
  */
 #include "postgres.h"
 
-#include "common/activity.h"
-#include "common/batch.h"
 #include "common/hashfn.h"
-#include "common/state.h"
+#include "shared/activity.h"
+#include "shared/batch.h"
+#include "shared/state.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"

@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "common/fault.h"
+#include "shared/fault.h"
 
 #ifdef FASTHASH_FAULTS
 

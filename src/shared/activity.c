@@ -7,8 +7,8 @@
  */
 #include "postgres.h"
 
-#include "common/activity.h"
 #include "funcapi.h"
+#include "shared/activity.h"
 #include "utils/builtins.h"
 
 #define FX_COUNTER_NAME(symbol, name) name,

@@ -9,9 +9,9 @@
 
 #include "catalog/index.h"
 #include "commands/defrem.h"
-#include "common/compat.h"
-#include "common/method.h"
 #include "nodes/nodeFuncs.h"
+#include "shared/compat.h"
+#include "shared/method.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
