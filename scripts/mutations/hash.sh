@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+#
+# Mutations of src/hash, for scripts/mutate.
+
+mutation unlogged-change 010 hash/append.c \
+	'fx_wal_range(block, &fh_head(block->page)->next, sizeof(BlockNumber));' ''
+mutation no-recovery-conflict 011 hash/shed.c \
+	'fx_wal_log_conflict(index->rel, index->heap, shedding.horizon);' ''
+mutation no-init-fork 012 hash/build.c \
+	'fh_load(index, INIT_FORKNUM, &meta, &spool, NULL);' ''
+mutation late-mark hash_marks hash/scan.c \
+	'fh_matches_are_current(&scan->matches, bucket)' 'true'
+mutation gap-unlogged 010 hash/vacuum.c \
+	'fx_wal_range(block, tags + gaps[i], sizeof(uint16));' ''
+mutation marks-outlive-vacuum 020 hash/vacuum.c \
+	'(char *) fh_body(page, left - 1) - (char *) (tags + left));' \
+	'(FH_CAPACITY - left) * sizeof(uint16)); memset(fh_body(page, FH_CAPACITY - 1), 0, (FH_CAPACITY - left) * sizeof(FhBody));'
+mutation entry-vacuumed-unchecked 064 hash/vacuum.c \
+	'!fh_is_row(fh_tid_pack(tid))' 'false'
+mutation speculative-insert-waits unique_speculative hash/unique.c \
+	'check->mode == UNIQUE_CHECK_PARTIAL' 'false'
+mutation deferred-check-inserts unique_keys hash/unique.c \
+	'mode != UNIQUE_CHECK_EXISTING' 'true'
+mutation predicate-unchecked exclusion_reuse hash/row.c \
+	'!ExecQual(reader->predicate, context)' 'false'
+mutation no-restart-after-wait 052 hash/scan.c \
+	'scan->place = FH_BEFORE_FIRST;' ''
+mutation leaks-left 060 hash/leak.c \
+	'nfree += reclaim(index, block);' ''
+mutation suspect-freed-unchecked 061 hash/leak.c \
+	'leaked = !chain_reaches(index, tree.bucket, block);' 'leaked = true;'
+mutation counting-waits 061 hash/counter.c \
+	'fh_try_lock_meta(index)' 'fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE)'
+mutation growth-ignores-cancel 063 hash/counter.c \
+	'CHECK_FOR_INTERRUPTS();' ''
+mutation link-locked-unchecked 064 hash/page.c \
+	'if (!RecoveryInProgress())' 'if (false)'
+mutation stale-metapage-trusted 069 hash/page.c \
+	'fh_head(page)->owner == bucket &&' ''
+mutation shed-against-the-table 069 hash/shed.c \
+	'bool		dead = status[tids[i].id].knowndeletable;' 'bool		dead = true;'
