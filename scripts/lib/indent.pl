@@ -94,5 +94,8 @@ for my $path (@files)
 	system('pg_bsd_indent', @layout, "-U$typedefs", "$in", "$out") == 0
 	  or die "could not indent $path\n";
 	my $indented = slurp($out) =~ s{/\*---KEEP}{/* ---}gr;
+
+	# pg_bsd_indent aligns a return type's star as it would a variable's.
+	$indented =~ s/^(\w+)\h+(\*+)$/$1 $2/gm;
 	spew($path, $indented) if $indented ne $original;
 }

@@ -44,7 +44,7 @@ fh_build_init(void)
 							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 }
 
-char	   *
+char *
 fh_build_phase_name(int64 phase)
 {
 	switch (phase)

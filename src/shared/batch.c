@@ -174,7 +174,7 @@ make_room(Relation index, FxState *state, FxBatchWriter writer, Size size)
  *
  * This may write batches, so no page may be locked.
  */
-void	   *
+void *
 fx_batch_reserve(Relation index, FxState *state, FxBatchWriter writer,
 				 Size size)
 {

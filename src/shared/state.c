@@ -99,7 +99,7 @@ create_state(Relation index, Size size)
 }
 
 /* Return the index's state, a struct of the given size. */
-FxState    *
+FxState *
 fx_state_get(Relation index, Size size)
 {
 	FxStateEntry *entry = NULL;
