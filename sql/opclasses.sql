@@ -15,7 +15,7 @@ FROM pg_opfamily f JOIN pg_am am ON am.oid = opfmethod,
               UNION ALL
               SELECT format('function %s %s %s %s', amprocnum, amproclefttype::regtype,
                             amprocrighttype::regtype, amproc)
-              FROM pg_amproc WHERE amprocfamily = f.oid AND (amname <> 'hash' OR amprocnum = 1)) i(item);
+              FROM pg_amproc WHERE amprocfamily = f.oid) i(item);
 CREATE TEMP VIEW differences AS
 SELECT coalesce(o.amname, t.amname) AS only_in, opfname, item
 FROM (SELECT * FROM objects WHERE amname IN ('fasthash', 'fastbtree')) o

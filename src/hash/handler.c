@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/hash.h"
 #include "access/reloptions.h"
 #include "catalog/pg_am.h"
 #include "commands/vacuum.h"
@@ -59,7 +60,7 @@ fasthash_handler(PG_FUNCTION_ARGS)
 	IndexAmRoutine *am = makeNode(IndexAmRoutine);
 
 	am->amstrategies = FX_EQUAL_STRATEGY;
-	am->amsupport = FH_HASH_PROC;
+	am->amsupport = HASHEXTENDED_PROC;
 	am->amcanbackward = true;
 	am->amcanunique = true;
 	am->amcanmulticol = true;

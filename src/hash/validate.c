@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/amvalidate.h"
+#include "access/hash.h"
 #include "access/htup_details.h"
 #include "catalog/pg_amop.h"
 #include "catalog/pg_amproc.h"
@@ -42,16 +43,18 @@ reject(FhValidation *validation, const char *reason)
 }
 
 /*
- * Can function hash a value of type?  Before 18, some of core's own classes
- * borrow the function of a type that merely has the same representation.
+ * Can function hash a value of type, with a seed if seeded?  Before 18, some of
+ * core's own classes borrow the function of a type that merely has the same
+ * representation.
  */
 static bool
-can_hash(Oid function, Oid type)
+can_hash(Oid function, Oid type, bool seeded)
 {
 	Oid		   *arguments;
 	int			count;
 
-	if (get_func_signature(function, &arguments, &count) != INT4OID || count != 1 ||
+	if (get_func_signature(function, &arguments, &count) != (seeded ? INT8OID : INT4OID) ||
+		count != (seeded ? 2 : 1) || (seeded && arguments[1] != INT8OID) ||
 		get_func_retset(function))
 		return false;
 	if (IsBinaryCoercible(type, arguments[0]))
@@ -65,16 +68,19 @@ static void
 check_function(FhValidation *validation, const FormData_pg_amproc *member)
 {
 	const char *name = format_procedure(member->amproc);
+	bool		seeded = member->amprocnum == HASHEXTENDED_PROC;
 
-	if (member->amprocnum != FH_HASH_PROC)
-		reject(validation, psprintf("Function %s has support number %d, but only %d exists.",
-									name, member->amprocnum, FH_HASH_PROC));
+	if (member->amprocnum != FH_HASH_PROC && !seeded)
+		reject(validation, psprintf("Function %s has support number %d, but only %d and %d exist.",
+									name, member->amprocnum, FH_HASH_PROC, HASHEXTENDED_PROC));
 	else if (member->amproclefttype != member->amprocrighttype)
 		reject(validation, psprintf("Function %s is registered for two different types.", name));
-	else if (!can_hash(member->amproc, member->amproclefttype))
-		reject(validation, psprintf("Function %s does not take one %s and return integer.",
+	else if (!can_hash(member->amproc, member->amproclefttype, seeded))
+		reject(validation, psprintf(seeded ?
+									"Function %s does not take one %s and a bigint, and return bigint." :
+									"Function %s does not take one %s and return integer.",
 									name, format_type_be(member->amproclefttype)));
-	else
+	else if (!seeded)
 		validation->hashable = lappend_oid(validation->hashable, member->amproclefttype);
 }
 
