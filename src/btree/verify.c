@@ -17,6 +17,7 @@
 #include "btree/fastbtree.h"
 #include "btree/page.h"
 #include "catalog/index.h"
+#include "shared/uniqueness.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -359,6 +360,8 @@ fastbtree_verify(PG_FUNCTION_ARGS)
 	check_tree(verifier);
 	if (PG_GETARG_BOOL(1))
 		check_table(verifier, &inspection);
+	if (PG_NARGS() > 2 && PG_GETARG_BOOL(2))
+		fx_verify_uniqueness(inspection.heap, inspection.index);
 
 	MemoryContextDelete(verifier->scratch);
 	FreeAccessStrategy(verifier->reader.strategy);

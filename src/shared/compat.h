@@ -106,6 +106,15 @@ fx_count_search(IndexScanDesc scan)
 #endif
 }
 
+/* Begin an index scan without ordering operators, which EXPLAIN does not see. */
+#if PG_VERSION_NUM < 180000
+#define fx_index_beginscan(heap, index, snapshot, nkeys) \
+	index_beginscan(heap, index, snapshot, nkeys, 0)
+#else
+#define fx_index_beginscan(heap, index, snapshot, nkeys) \
+	index_beginscan(heap, index, snapshot, NULL, nkeys, 0)
+#endif
+
 /* Fill in the record that cancels standby snapshots up to horizon. */
 static inline void
 fx_fill_conflict_record(xl_btree_reuse_page *record, Relation index,
