@@ -10,7 +10,7 @@ FROM generate_series(1, 10000) g;
 CREATE TABLE other WITH (autovacuum_enabled = off) AS SELECT generate_series(1, 5000, 2) AS id;
 VACUUM ANALYZE t, other;
 -- These lie beyond the histogram.
-INSERT INTO t (id) SELECT generate_series(10001, 11000);
+INSERT INTO t (id, b) SELECT g, g % 100 FROM generate_series(10001, 11000) g;
 VACUUM t;
 
 CREATE TABLE queries (name text, query text, settings text, shows text);
@@ -67,7 +67,7 @@ CREATE TABLE ours (LIKE theirs);
 INSERT INTO theirs SELECT * FROM observe('btree');
 INSERT INTO ours SELECT * FROM observe('fastbtree');
 SELECT name, o.plan = t.plan AS same_plan, o.plan ~ shows AS as_intended,
-       o.answer IS NOT DISTINCT FROM t.answer AS same_answer
+       o.answer = t.answer AS same_answer
 FROM queries JOIN ours o USING (name) JOIN theirs t USING (name)
 ORDER BY name COLLATE "C";
 
@@ -80,6 +80,26 @@ ALTER OPERATOR FAMILY public.integer_ops USING fastbtree DROP OPERATOR 1 (int4, 
 SELECT count(*) FROM t WHERE id < 5::int8;
 SELECT plan('SELECT * FROM t WHERE id < 5::int8') ~ 'Index Cond' AS uses_dropped,
        plan('SELECT * FROM t WHERE id > 5::int8') ~ 'Index Cond' AS uses_other;
+ROLLBACK;
+
+DROP INDEX t_id;
+
+-- Core cannot tell this order from the operator ">", which it knows as another.
+BEGIN;
+CREATE FUNCTION back(a int, b int) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT btint4cmp(b, a)';
+CREATE OPERATOR CLASS back_ops FOR TYPE int USING btree AS
+    OPERATOR 1 >, OPERATOR 2 >=, OPERATOR 3 =, OPERATOR 4 <=, OPERATOR 5 <, FUNCTION 1 back(int, int);
+CREATE INDEX t_back ON t USING btree (id DESC, b back_ops);
+SELECT plan('SELECT b FROM t WHERE id < 9 ORDER BY id') AS theirs \gset
+DROP INDEX t_back;
+CREATE INDEX t_back ON t USING fastbtree (id DESC, b back_ops);
+SELECT plan('SELECT b FROM t WHERE id < 9 ORDER BY id') = :'theirs' AS same_plan, :'theirs' !~ 'Sort' AS ordered;
+SELECT id, b FROM t WHERE id < 6 ORDER BY id;
+
+-- The same where no family of btree can stand in for ours.
+ALTER OPERATOR FAMILY back_ops USING btree ADD OPERATOR 3 = (int4, int8);
+SELECT plan('SELECT b FROM t WHERE id = 5') ~ 'Scan using t_back' AS indexed;
+SELECT b FROM t WHERE id = 5;
 ROLLBACK;
 
 DROP SCHEMA btree_test CASCADE;

@@ -57,6 +57,7 @@ extern bool fb_insert(Relation index, Datum *values, bool *isnull,
 
 /* planner.c */
 extern void fb_planner_init(void);
+extern bool fb_family_is_silent(Oid family);
 
 /* search.c */
 extern BlockNumber fb_find_leaf(Relation index, IndexTuple tuple);

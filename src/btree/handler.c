@@ -52,6 +52,14 @@ fb_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 	return btbulkdelete(info, stats, callback, callback_state);
 }
 
+#if PG_VERSION_NUM >= 180000
+static CompareType
+fb_translate_strategy(StrategyNumber strategy, Oid family)
+{
+	return fb_family_is_silent(family) ? COMPARE_INVALID : bttranslatestrategy(strategy, family);
+}
+#endif
+
 const FxMethod fb_method = {
 	.name = "fastbtree",
 	.model = BTREE_AM_OID,
@@ -75,6 +83,9 @@ fastbtree_handler(PG_FUNCTION_ARGS)
 #if PG_VERSION_NUM / 10000 == 17
 	/* The workers would open the index undisguised, and refuse it. */
 	routine->amcanbuildparallel = false;
+#endif
+#if PG_VERSION_NUM >= 180000
+	routine->amtranslatestrategy = fb_translate_strategy;
 #endif
 
 	PG_RETURN_POINTER(routine);

@@ -3,10 +3,9 @@
  * planner.c
  *	  Getting btree's plans for a fastbtree index.
  *
- * The planner recognizes btree by the OIDs of the method and of its operator
- * families, and LIKE, inet and boolean conditions and proofs of uniqueness all
- * depend on that.  A plan names only the index and its operators, so we are
- * free to describe the index in btree's terms.
+ * LIKE, inet and boolean conditions, orders and proofs of uniqueness all depend
+ * on the OIDs of btree's operator families.  So the planner sees those in our
+ * indexes, and sees nothing of our families elsewhere.
  *
  *-------------------------------------------------------------------------
  */
@@ -15,15 +14,14 @@
 #include "btree/fastbtree.h"
 #include "catalog/pg_amop.h"
 #include "catalog/pg_opfamily.h"
-#include "optimizer/plancat.h"
+#include "shared/planner.h"
 #include "utils/catcache.h"
-#include "utils/index_selfuncs.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-/* The btree family that can stand in for one of ours, on keys of one type. */
+/* A remembered answer of model_of(). */
 typedef struct FbModel
 {
 	Oid			family;
@@ -31,7 +29,6 @@ typedef struct FbModel
 	Oid			model;			/* or InvalidOid */
 } FbModel;
 
-static get_relation_info_hook_type next_relation_info;
 static List *known_models;
 static bool known_models_stale;
 
@@ -80,7 +77,40 @@ find_model(Oid family, Oid type)
 	return model;
 }
 
-/* As find_model(), but remembered until any family's operators change. */
+/* Find a btree family, other than family itself, that has one of its operators. */
+static Oid
+find_rival(Oid family)
+{
+	CatCList   *members = SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(family));
+	Oid			rival = InvalidOid;
+
+	for (int i = 0; i < members->n_members && !OidIsValid(rival); i++)
+	{
+		Form_pg_amop member = (Form_pg_amop) GETSTRUCT(&members->members[i]->tuple);
+		CatCList   *uses;
+
+		if (member->amopmethod == BTREE_AM_OID)
+			break;
+
+		uses = SearchSysCacheList1(AMOPOPID, ObjectIdGetDatum(member->amopopr));
+		for (int j = 0; j < uses->n_members; j++)
+		{
+			Form_pg_amop use = (Form_pg_amop) GETSTRUCT(&uses->members[j]->tuple);
+
+			if (use->amopmethod == BTREE_AM_OID)
+				rival = use->amopfamily;
+		}
+		ReleaseSysCacheList(uses);
+	}
+	ReleaseSysCacheList(members);
+
+	return rival;
+}
+
+/*
+ * As find_model(), or with no type as find_rival(), but remembered until any
+ * family's operators change.
+ */
 static Oid
 model_of(Oid family, Oid type)
 {
@@ -102,7 +132,7 @@ model_of(Oid family, Oid type)
 			return known->model;
 	}
 
-	model = find_model(family, type);
+	model = OidIsValid(type) ? find_model(family, type) : find_rival(family);
 
 	caller = MemoryContextSwitchTo(CacheMemoryContext);
 	known = palloc(sizeof(FbModel));
@@ -117,6 +147,20 @@ model_of(Oid family, Oid type)
 }
 
 /*
+ * Should the server take no meaning from family's strategy numbers?
+ *
+ * From 18 on it learns what an operator means from the families of every
+ * ordered method.  It sorts by the one with the lowest OID, and merges only
+ * operators that are in the very same families, so a mirror could spoil the
+ * plans of plain btrees.  Wherever btree can speak, ours are therefore silent.
+ */
+bool
+fb_family_is_silent(Oid family)
+{
+	return OidIsValid(model_of(family, InvalidOid));
+}
+
+/*
  * Where we cannot claim to be a btree, the planner will not read the index's
  * ends to correct a stale histogram, and ascending keys are always beyond the
  * histogram.  Return a second description of the index that serves for this
@@ -125,33 +169,24 @@ model_of(Oid family, Oid type)
 static IndexOptInfo *
 describe_ends(const IndexOptInfo *info)
 {
-	IndexOptInfo *ends = makeNode(IndexOptInfo);
+	IndexOptInfo *ends = fx_copy_without_scans(info);
 
-	*ends = *info;
 	ends->relam = BTREE_AM_OID;
+	ends->unique = false;
 
 	/* Support functions look the family up, so it has to exist. */
-	ends->opfamily = palloc(info->nkeycolumns * sizeof(Oid));
 	for (int i = 0; i < info->nkeycolumns; i++)
 		ends->opfamily[i] = info->opcintype[i] == OIDOID ?
 			INTEGER_BTREE_FAM_OID : OID_BTREE_FAM_OID;
-	ends->unique = false;
-	ends->amoptionalkey = false;
-	ends->amsearchnulls = false;
-	ends->amhasgettuple = false;
-	ends->amhasgetbitmap = false;
-	ends->amcanparallel = false;
 
 	return ends;
 }
 
-/* Redescribe one of our indexes.  Returns a description to add, or NULL. */
-static IndexOptInfo *
-describe_as_btree(IndexOptInfo *info, Relation index)
+/* Put each column's model in place of its family.  Returns whether all have one. */
+static bool
+substitute_models(IndexOptInfo *info)
 {
 	bool		all_columns = true;
-
-	info->tree_height = _bt_getrootheight(index);
 
 	for (int i = 0; i < info->nkeycolumns; i++)
 	{
@@ -162,51 +197,57 @@ describe_as_btree(IndexOptInfo *info, Relation index)
 		else
 			all_columns = false;
 	}
+	return all_columns;
+}
+
+/*
+ * Fill in what core does for every btree, and btcostestimate() relies on.  Core
+ * leaves our directions out when it cannot tell the order of some column.
+ */
+static void
+describe_tree(IndexOptInfo *info, Relation index)
+{
+	info->tree_height = _bt_getrootheight(index);
+
+	if (info->reverse_sort != NULL)
+		return;
+
+	info->reverse_sort = palloc(info->nkeycolumns * sizeof(bool));
+	info->nulls_first = palloc(info->nkeycolumns * sizeof(bool));
+	for (int i = 0; i < info->nkeycolumns; i++)
+	{
+		info->reverse_sort[i] = (index->rd_indoption[i] & INDOPTION_DESC) != 0;
+		info->nulls_first[i] = (index->rd_indoption[i] & INDOPTION_NULLS_FIRST) != 0;
+	}
+}
+
+static List *
+describe(PlannerInfo *root, IndexOptInfo *info, Relation index)
+{
+	bool		modelled = substitute_models(info);
+	List	   *added = modelled ? NIL : fx_describe_uniqueness(root, info, index);
+
+	if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX)
+		return added;
+
+	describe_tree(info, index);
+	if (modelled && info->sortopfamily == NULL)
+		info->sortopfamily = info->opfamily;
 
 	if (FX_CORE_COMPARES_ROWS_BY_ANY_METHOD)
 	{
-		if (all_columns)
+		if (modelled)
 			info->relam = BTREE_AM_OID;
-		return NULL;
 	}
-	return info->sortopfamily && info->indpred == NIL ? describe_ends(info) : NULL;
-}
+	else if (info->sortopfamily != NULL && info->indpred == NIL)
+		added = lappend(added, describe_ends(info));
 
-static void
-relation_info(PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel)
-{
-	List	   *added = NIL;
-	ListCell   *cell;
-
-	if (next_relation_info)
-		next_relation_info(root, relid, inherited, rel);
-
-	foreach(cell, rel->indexlist)
-	{
-		IndexOptInfo *info = lfirst_node(IndexOptInfo, cell);
-		IndexOptInfo *extra = NULL;
-		Relation	index;
-
-		if (info->relam == BTREE_AM_OID || info->hypothetical ||
-			info->amcostestimate != btcostestimate)
-			continue;
-
-		/* The planner holds a lock already. */
-		index = index_open(info->indexoid, NoLock);
-		if (fx_method_of(index) == &fb_method)
-			extra = describe_as_btree(info, index);
-		index_close(index, NoLock);
-
-		if (extra != NULL)
-			added = lappend(added, extra);
-	}
-	rel->indexlist = list_concat(rel->indexlist, added);
+	return added;
 }
 
 void
 fb_planner_init(void)
 {
 	CacheRegisterSyscacheCallback(AMOPOPID, forget_models, (Datum) 0);
-	next_relation_info = get_relation_info_hook;
-	get_relation_info_hook = relation_info;
+	fx_planner_register(&fb_method, describe);
 }

@@ -7,15 +7,21 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_am.h"
+#include <math.h>
+
+#include "catalog/pg_opfamily.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_statistic.h"
 #include "hash/handler.h"
+#include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/plancat.h"
+#include "shared/planner.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
-static get_relation_info_hook_type next_relation_info;
+/* Combining or comparing two hashes, which calls no function. */
+#define HASH_STEP_COST	(cpu_operator_cost / 10)
 
 static bool
 names_every_column(const IndexPath *path)
@@ -27,7 +33,7 @@ names_every_column(const IndexPath *path)
 	foreach(cell, path->indexclauses)
 	{
 		const IndexClause *clause = lfirst_node(IndexClause, cell);
-		const Expr *test = clause->rinfo->clause;
+		const Expr *test = linitial_node(RestrictInfo, clause->indexquals)->clause;
 
 		if (clause->indexcol == columns &&
 			!(IsA(test, NullTest) && ((const NullTest *) test)->nulltesttype == IS_NOT_NULL))
@@ -50,6 +56,66 @@ cost_whole_index(PlannerInfo *root, IndexPath *path, double loops, Cost *startup
 	*selectivity = index->rel->tuples > 0 ? Min(index->tuples / index->rel->tuples, 1) : 1;
 	*correlation = 0;
 	*pages = index->pages;
+}
+
+/* The correlation of the first column with the order of the table, or 0. */
+static double
+column_correlation(PlannerInfo *root, const IndexOptInfo *index)
+{
+	Expr	   *column = linitial_node(TargetEntry, index->indextlist)->expr;
+	VariableStatData variable;
+	AttStatsSlot slot;
+	double		correlation = 0;
+
+	examine_variable(root, (Node *) column, (int) index->rel->relid, &variable);
+	if (HeapTupleIsValid(variable.statsTuple) &&
+		get_attstatsslot(&slot, variable.statsTuple, STATISTIC_KIND_CORRELATION,
+						 InvalidOid, ATTSTATSSLOT_NUMBERS))
+	{
+		correlation = slot.numbers[0];
+		free_attstatsslot(&slot);
+	}
+	ReleaseVariableStats(variable);
+
+	return correlation;
+}
+
+/*
+ * The rows of one key lie together where the column follows the table's order,
+ * just as for a btree, whose discount for further columns we share.
+ */
+static double
+scan_correlation(PlannerInfo *root, const IndexOptInfo *index, const GenericCosts *costs)
+{
+	double		correlation;
+
+	if (costs->numIndexTuples <= 1)
+		return 0;
+
+	correlation = column_correlation(root, index) * (index->nkeycolumns > 1 ? 0.75 : 1);
+
+	/*
+	 * The keys of an array come in no useful order, so each one's first row
+	 * is a random read.  The planner squares what we return.
+	 */
+	if (costs->num_sa_scans > 1)
+		correlation *= sqrt(1 - 1 / costs->numIndexTuples);
+	return correlation;
+}
+
+/*
+ * Add the cost of hashing each combination of the arrays' elements, and of
+ * sorting the hashes in passes that fit in work_mem.  No row comes before the
+ * first pass is sorted.
+ */
+static void
+add_array_passes(double combinations, Cost *startup, Cost *total)
+{
+	double		share = Min(combinations, work_mem * 1024.0 / sizeof(uint32));
+	Cost		each = (1 + log2(share)) * HASH_STEP_COST;
+
+	*startup += share * each;
+	*total += combinations * each;
 }
 
 void
@@ -78,73 +144,28 @@ fh_cost_estimate(PlannerInfo *root, IndexPath *path, double loops, Cost *startup
 	*startup = costs.indexStartupCost;
 	*total = costs.indexTotalCost - comparisons * cpu_operator_cost / 2;
 	*selectivity = costs.indexSelectivity;
-	*correlation = costs.indexCorrelation;
+	*correlation = scan_correlation(root, path->indexinfo, &costs);
 	*pages = costs.numIndexPages;
+
+	if (costs.num_sa_scans > 1)
+		add_array_passes(costs.num_sa_scans, startup, total);
 }
 
-/*
- * The planner proves a join's side unique by the btree operator families of an
- * index.  Describe a unique index once more in those terms, as one that cannot
- * be scanned.  Returns NULL if a column's equality has no such family.
- */
-static IndexOptInfo *
-make_unique_twin(const IndexOptInfo *index)
+static List *
+describe(PlannerInfo *root, IndexOptInfo *info, Relation index)
 {
-	IndexOptInfo *twin = makeNode(IndexOptInfo);
-
-	*twin = *index;
-	twin->opfamily = palloc(index->nkeycolumns * sizeof(Oid));
-	twin->amhasgettuple = false;
-	twin->amhasgetbitmap = false;
-	twin->amcostestimate = cost_whole_index;
-
-	for (int i = 0; i < index->nkeycolumns; i++)
+	/* PostgreSQL 15 matches "WHERE flag" only to the families of core. */
+	for (int i = 0; i < info->nkeycolumns; i++)
 	{
-		Oid			type = index->opcintype[i];
-		List	   *families = get_mergejoin_opfamilies(get_opfamily_member(index->opfamily[i],
-																			type, type,
-																			FX_EQUAL_STRATEGY));
-
-		if (families == NIL)
-			return NULL;
-		twin->opfamily[i] = linitial_oid(families);
+		if (info->opcintype[i] == BOOLOID &&
+			op_in_opfamily(BooleanEqualOperator, info->opfamily[i]))
+			info->opfamily[i] = BOOL_HASH_FAM_OID;
 	}
-	return twin;
-}
-
-static bool
-is_fasthash(const IndexOptInfo *index)
-{
-	/* A partitioned index is described without its method's functions. */
-	if (index->amcostestimate == NULL && index->relam != BTREE_AM_OID)
-		return GetIndexAmRoutineByAmId(index->relam, false)->amcostestimate == fh_cost_estimate;
-	return index->amcostestimate == fh_cost_estimate;
-}
-
-static void
-add_unique_twins(PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel)
-{
-	int			count;
-
-	if (next_relation_info)
-		next_relation_info(root, relid, inherited, rel);
-
-	/* Only a query with more than one relation has joins to prove things of. */
-	count = list_length(root->parse->rtable) > 1 ? list_length(rel->indexlist) : 0;
-	for (int i = 0; i < count; i++)
-	{
-		const IndexOptInfo *index = list_nth(rel->indexlist, i);
-		IndexOptInfo *twin;
-
-		if (index->unique && is_fasthash(index) &&
-			(twin = make_unique_twin(index)) != NULL)
-			rel->indexlist = lappend(rel->indexlist, twin);
-	}
+	return fx_describe_uniqueness(root, info, index);
 }
 
 void
 fh_planner_init(void)
 {
-	next_relation_info = get_relation_info_hook;
-	get_relation_info_hook = add_unique_twins;
+	fx_planner_register(&fh_method, describe);
 }

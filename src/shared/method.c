@@ -10,7 +10,7 @@
 #include "shared/method.h"
 #include "utils/lsyscache.h"
 
-static const FxMethod *methods[2];
+static const FxMethod *methods[FX_MAX_METHODS];
 static int	nmethods;
 
 void
@@ -30,6 +30,25 @@ fx_method_of(Relation index)
 			return methods[i];
 	}
 	return NULL;
+}
+
+/* Return our method of this name, or NULL for any other name and for none. */
+const FxMethod *
+fx_method_named(const char *name)
+{
+	for (int i = 0; i < nmethods && name != NULL; i++)
+	{
+		if (strcmp(name, methods[i]->name) == 0)
+			return methods[i];
+	}
+	return NULL;
+}
+
+/* Return each method in turn, counting from 0, and then NULL. */
+const FxMethod *
+fx_method_at(int position)
+{
+	return position < nmethods ? methods[position] : NULL;
 }
 
 /* Return the operator that compares two keys of a column, counted from 0. */

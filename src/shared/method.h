@@ -15,6 +15,8 @@
 /* In both methods.  Logical replication on 15 and 16 assumes the number. */
 #define FX_EQUAL_STRATEGY	BTEqualStrategyNumber
 
+#define FX_MAX_METHODS		2
+
 typedef struct FxMethod
 {
 	const char *name;
@@ -36,11 +38,17 @@ typedef struct FxInspection
 /* method.c */
 extern void fx_method_register(const FxMethod *method);
 extern const FxMethod *fx_method_of(Relation index);
+extern const FxMethod *fx_method_named(const char *name);
+extern const FxMethod *fx_method_at(int position);
 extern Oid	fx_equality_operator(Relation index, int column);
 
 /* advice.c */
 extern void fx_advise_on_new_index(Relation heap, Relation index,
 								   struct IndexInfo *info);
+
+/* equality.c */
+extern void fx_check_equality(Relation index, int level);
+extern void fx_verify_equality(Relation index);
 
 /* inspect.c */
 extern void fx_inspection_begin(FxInspection *inspection, Oid indexid,
