@@ -30,6 +30,39 @@ RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
 
 --
+-- Checking equality
+--
+
+CREATE FUNCTION fasthash_suspect_indexes(
+    OUT index regclass,
+    OUT key_column integer,
+    OUT type regtype,
+    OUT certain boolean,
+    OUT problem text,
+    OUT remedy text)
+RETURNS SETOF record
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+/* Warn of the suspect indexes: all, or those of one method on one type. */
+CREATE FUNCTION fasthash_warn_of_suspects(method oid, key_type oid) RETURNS void
+LANGUAGE plpgsql
+SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    s record;
+BEGIN
+    FOR s IN SELECT i.* FROM @extschema@.fasthash_suspect_indexes() i JOIN pg_class c ON c.oid = i.index
+             WHERE method IS NULL OR (c.relam, i.type::oid) = (method, key_type)
+             ORDER BY i.index::text COLLATE "C", i.key_column
+    LOOP
+        RAISE WARNING 'column % of index % does not compare values as their type does',
+                      s.key_column, s.index
+            USING DETAIL = s.problem, HINT = s.remedy;
+    END LOOP;
+END
+$$;
+
+--
 -- Operator classes
 --
 -- Each operator family of btree is the model of a mirror in fastbtree, and each
@@ -144,6 +177,11 @@ BEGIN
                        c.qualified, CASE WHEN c.is_default THEN 'DEFAULT' END, c.class_type::regtype,
                        method, family, array_to_string(clauses || format('STORAGE %s', c.storage), ', '));
         RETURN QUERY VALUES ('class', c.qualified);
+
+        -- From now on, an index that had to do without this class seems to have chosen to.
+        IF c.is_default THEN
+            PERFORM @extschema@.fasthash_warn_of_suspects(am, c.class_type);
+        END IF;
     END LOOP;
 
     clauses := ARRAY(SELECT clause
@@ -222,13 +260,29 @@ BEGIN
         WHERE am.amname IN ('btree', 'hash') AND (f.oid < 16384 OR NOT core_only)
         ORDER BY am.amname, f.oid
     LOOP
-        RETURN QUERY SELECT method, * FROM @extschema@.fasthash_mirror_family(model, method, core_only);
+        RETURN QUERY SELECT method, * FROM @extschema@.fasthash_mirror_family(model, method::name, core_only);
     END LOOP;
 END
 $$;
 
 REVOKE ALL ON FUNCTION fasthash_mirror_place, fasthash_mirror_members, fasthash_mirror_classes,
-    fasthash_mirror_fill, fasthash_mirror_family FROM PUBLIC;
+    fasthash_mirror_fill, fasthash_mirror_family, fasthash_warn_of_suspects FROM PUBLIC;
 
 -- Mirrors of other extensions' classes must not become members of this one.
 SELECT FROM fasthash_sync_opclasses(true);
+
+SELECT fasthash_warn_of_suspects(NULL::oid, NULL::oid);
+
+--
+-- Commands that change a schema
+--
+
+CREATE FUNCTION fasthash_command_start() RETURNS event_trigger
+AS 'MODULE_PATHNAME' LANGUAGE C;
+
+-- This loads the library in time for the commands that can make an index, and
+-- with CREATE EXTENSION for the operator classes of a dump.
+CREATE EVENT TRIGGER fasthash_command_start ON ddl_command_start
+WHEN TAG IN ('ALTER TABLE', 'CREATE EXTENSION', 'CREATE INDEX', 'CREATE SCHEMA', 'CREATE TABLE')
+EXECUTE FUNCTION fasthash_command_start();
+ALTER EVENT TRIGGER fasthash_command_start ENABLE ALWAYS;

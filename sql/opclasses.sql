@@ -30,12 +30,9 @@ FROM pg_opclass c JOIN pg_am am ON am.oid = opcmethod
 WHERE amname IN ('fasthash', 'fastbtree') GROUP BY 1 ORDER BY 1;
 SELECT * FROM fasthash_sync_opclasses();
 
--- Without its class, a citext column would get an index that no query uses.
 CREATE SCHEMA "odd ""schema""; --";
 CREATE EXTENSION citext SCHEMA "odd ""schema""; --";
 CREATE TABLE people (email "odd ""schema""; --".citext);
-CREATE INDEX people_email ON people USING fastbtree (email);
-DROP INDEX people_email;
 
 -- Nothing on the caller's search path can stand in for the catalog.
 CREATE SCHEMA trap;

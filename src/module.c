@@ -13,6 +13,7 @@
 #include "btree/fastbtree.h"
 #include "fmgr.h"
 #include "hash/handler.h"
+#include "schema/hooks.h"
 #include "shared/batch.h"
 #include "shared/fault.h"
 #include "utils/guc.h"
@@ -31,6 +32,7 @@ _PG_init(void)
 	fx_fault_init();
 	fh_init();
 	fb_init();
+	fx_schema_init();
 
 	MarkGUCPrefixReserved("fasthash");
 }

@@ -88,18 +88,8 @@ SKIP:
 		CREATE TABLE names (k citext);
 		CREATE TABLE emails (k email);
 	});
-	foreach my $method (qw(fasthash fastbtree))
-	{
-		like(
-			complaints(
-				"BEGIN; CREATE INDEX ON $_->[0] USING $method ($_->[1]); ROLLBACK"),
-			qr/WARNING: .* as type text.*HINT: .*fasthash_sync_opclasses/s,
-			"$method warns of $_->[1] in $_->[0], for which it has no class")
-		  foreach [ 'names', 'k' ], [ 'emails', 'k' ], [ 'names', '(lower(k)::citext)' ];
-	}
-
-	$node->safe_psql('postgres', 'SELECT fasthash_sync_opclasses()');
 	check_ignores_case('names', $_) foreach qw(fasthash fastbtree);
+	check_ignores_case('emails', $_) foreach qw(fasthash fastbtree);
 	is(complaints('CREATE INDEX ON names USING fasthash (k text_ops)'),
 		'', 'naming the class of text is a choice, and draws no warning');
 }

@@ -351,6 +351,7 @@ fastbtree_verify(PG_FUNCTION_ARGS)
 	FxInspection inspection;
 
 	fx_inspection_begin(&inspection, PG_GETARG_OID(0), &fb_method, AccessShareLock);
+	fx_verify_equality(inspection.index);
 	fb_reader_init(&verifier->reader, inspection.index);
 	verifier->scratch = AllocSetContextCreate(CurrentMemoryContext,
 											  "fastbtree verify",

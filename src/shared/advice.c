@@ -8,36 +8,9 @@
 #include "postgres.h"
 
 #include "catalog/index.h"
-#include "commands/defrem.h"
-#include "nodes/nodeFuncs.h"
 #include "shared/compat.h"
 #include "shared/method.h"
-#include "utils/builtins.h"
-#include "utils/lsyscache.h"
-
-/*
- * A type such as citext that lacks a class of ours falls back on the class of
- * a type it can be cast to, whose operators its queries never use.
- */
-static void
-check_operator_class(Relation index, int column, Oid type)
-{
-	const FxMethod *method = fx_method_of(index);
-	Oid			theirs = GetDefaultOpClass(type, method->model);
-	Oid			ours = GetDefaultOpClass(type, index->rd_rel->relam);
-
-	if (OidIsValid(theirs) && OidIsValid(ours) &&
-		get_opclass_input_type(ours) == index->rd_opcintype[column] &&
-		get_opclass_input_type(theirs) != index->rd_opcintype[column])
-		ereport(WARNING,
-				(errcode(ERRCODE_WARNING),
-				 errmsg("index \"%s\" compares values of type %s as type %s",
-						RelationGetRelationName(index), format_type_be(type),
-						format_type_be(index->rd_opcintype[column])),
-				 errdetail("Access method \"%s\" has no operator class for type %s, so queries with that type's operators will not use the index.",
-						   method->name, format_type_be(type)),
-				 errhint("Run fasthash_sync_opclasses(), then drop the index and create it again.")));
-}
+#include "tcop/pquery.h"
 
 static void
 explain_unique_limits(Relation index)
@@ -58,29 +31,20 @@ explain_unique_limits(Relation index)
 void
 fx_advise_on_new_index(Relation heap, Relation index, IndexInfo *info)
 {
-	ListCell   *expression = list_head(info->ii_Expressions);
-
-	/* REINDEX and TRUNCATE build an index that the user already has. */
-	if (ReindexIsProcessingIndex(RelationGetRelid(index)) ||
-		(index->rd_createSubid == InvalidSubTransactionId &&
-		 !info->ii_Concurrent))
-		return;
-
-	for (int i = 0; i < info->ii_NumIndexKeyAttrs; i++)
+	/*
+	 * An index that the user already has can have the wrong equality only if
+	 * 1.0 made it.  REINDEX would seem to mend that, so it fails; TRUNCATE,
+	 * VACUUM FULL and the like have other work to do.
+	 */
+	if (ReindexIsProcessingIndex(RelationGetRelid(index)))
 	{
-		AttrNumber	attnum = info->ii_IndexAttrNumbers[i];
-		Oid			type;
+		bool		asked = ActivePortal != NULL && ActivePortal->commandTag == CMDTAG_REINDEX;
 
-		if (attnum != 0)
-			type = TupleDescAttr(RelationGetDescr(heap), attnum - 1)->atttypid;
-		else
-		{
-			type = exprType(lfirst(expression));
-			expression = lnext(info->ii_Expressions, expression);
-		}
-		check_operator_class(index, i, type);
+		fx_check_equality(index, asked ? ERROR : WARNING);
+		return;
 	}
 
-	if (!FX_CORE_KNOWS_UNIQUE_METHODS && index->rd_index->indisunique)
+	if (!FX_CORE_KNOWS_UNIQUE_METHODS && index->rd_index->indisunique &&
+		(index->rd_createSubid != InvalidSubTransactionId || info->ii_Concurrent))
 		explain_unique_limits(index);
 }

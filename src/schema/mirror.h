@@ -1,0 +1,15 @@
+/*-------------------------------------------------------------------------
+ *
+ * mirror.h
+ *	  Mirroring an operator class at the moment when a command needs it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FX_MIRROR_H
+#define FX_MIRROR_H
+
+#include "nodes/nodes.h"
+
+extern void fx_mirror_for_command(Node *command, const char *text);
+
+#endif							/* FX_MIRROR_H */
