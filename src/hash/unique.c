@@ -45,7 +45,9 @@ typedef struct FhKeyCopy
 
 struct FhBuildCheck
 {
-	FhRowReader *reader;
+	Relation	heap;
+	Relation	index;
+	FhRowReader *reader;		/* opened at first need */
 	FhEntry		first;			/* of the current hash */
 	bool		first_read;
 	MemoryContext context;		/* holds keys */
@@ -207,12 +209,17 @@ fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
 	return verdict != FH_MAYBE_DUPLICATE;
 }
 
+/*
+ * The reader waits until there is a row to read, since opening it runs user
+ * code.  ON COMMIT DELETE ROWS rebuilds an empty index where none may run.
+ */
 FhBuildCheck *
 fh_build_check_begin(Relation heap, Relation index)
 {
 	FhBuildCheck *check = palloc0(sizeof(FhBuildCheck));
 
-	check->reader = fh_row_open(heap, index);
+	check->heap = heap;
+	check->index = index;
 	check->context = AllocSetContextCreate(CurrentMemoryContext, "fasthash unique keys",
 										   ALLOCSET_DEFAULT_SIZES);
 	return check;
@@ -279,6 +286,8 @@ fh_build_check_entry(FhBuildCheck *check, const FhEntry *entry)
 		return;
 	}
 
+	if (check->reader == NULL)
+		check->reader = fh_row_open(check->heap, check->index);
 	if (!check->first_read)
 	{
 		MemoryContextReset(check->context);
@@ -292,7 +301,8 @@ fh_build_check_entry(FhBuildCheck *check, const FhEntry *entry)
 void
 fh_build_check_end(FhBuildCheck *check)
 {
-	fh_row_close(check->reader);
+	if (check->reader)
+		fh_row_close(check->reader);
 	MemoryContextDelete(check->context);
 	pfree(check);
 }
