@@ -45,10 +45,12 @@ FROM (VALUES (-1), (NULL), (5), (-1), (999999), (6)) v(p);
 
 -- Keys with one hash are told apart.
 CREATE TABLE twins AS
-SELECT min(g) AS a, max(g) AS b FROM generate_series(100001, 300000) g
-GROUP BY fasthash_int4(g) HAVING count(*) > 1 ORDER BY 1 LIMIT 1;
+SELECT min(g) AS a, max(g) AS b FROM generate_series(100001, 400000) g
+GROUP BY fasthash_int4_extended(g, 1)::bit(32) HAVING count(*) > 1 ORDER BY 1 LIMIT 1;
 INSERT INTO t SELECT a, 1 FROM twins UNION ALL SELECT b, 2 FROM twins;
 SELECT pg_temp.agreed('SELECT * FROM t WHERE k = (SELECT a FROM twins)');
+SELECT a AS twin FROM twins \gset
+SELECT pg_temp.figure('Rows Removed by Index Recheck', 'SELECT * FROM t WHERE k = ' || :twin);
 
 -- Backward, a scan retraces its steps: across keys, and across posting leaves.
 EXPLAIN (COSTS OFF) DECLARE c SCROLL CURSOR FOR SELECT ctid FROM t WHERE k IN (-1, 1, 2);

@@ -41,9 +41,11 @@ FROM unnest(ARRAY[$$a = 3 AND b = '3' AND c = 0$$,
                   $$a = 3 AND b = '3'$$,
                   $$a = 3 AND c = 0$$,
                   $$a = 3 AND b IS NULL AND c IS NULL$$,
-                  $$b = '3' AND c = 0$$,
                   $$a IS NULL AND b = '3' AND c = 0$$]) condition,
      ids('seqscan', condition) s, ids('indexscan', condition) i, ids('bitmapscan', condition) m;
+
+-- Without its first column, the index cannot be used at all.
+SELECT indexed FROM ids('indexscan', $$b = '3' AND c = 0$$);
 SELECT plan('SELECT * FROM t WHERE a = 3 LIMIT 1')::text LIKE '%t_abc%' AS chosen_under_limit;
 
 -- Arrays with more combinations than work_mem holds.

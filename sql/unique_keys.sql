@@ -55,7 +55,7 @@ DROP TABLE t;
 -- Different keys with one hash, in the stock classes.
 CREATE TABLE t AS
 SELECT unnest(array_agg(g::text)) AS k FROM generate_series(1, 250000) g
-GROUP BY hashtext(g::text) HAVING count(*) > 1;
+GROUP BY hashtextextended(g::text, 1)::bit(32) HAVING count(*) > 1;
 SELECT count(*) > 0 AS collisions FROM t;
 SELECT rise('keys_compared', 'CREATE UNIQUE INDEX t_k ON t USING fasthash (k)') > 0 AS compared;
 SELECT rise('keys_compared', 'WITH d AS (DELETE FROM t RETURNING k) INSERT INTO t SELECT k FROM d ORDER BY k') > 0 AS compared;

@@ -95,6 +95,46 @@ compare('whole', 'rows with nulls in the indexed columns');
 
 SKIP:
 {
+	skip 'only 18 takes such an index', 3 if $version < 18;
+
+	# The subscriber gives no key for the expression.
+	$node->safe_psql(
+		$_, q{
+		CREATE TABLE partly (id int, region text, v int) WITH (fillfactor = 90, autovacuum_enabled = off);
+		ALTER TABLE partly REPLICA IDENTITY FULL;
+	}) for qw(subscriber postgres);
+	$node->safe_psql(
+		'subscriber', q{
+		CREATE INDEX partly_key ON partly USING fasthash (id, lower(region));
+		ALTER SUBSCRIPTION changes REFRESH PUBLICATION WITH (copy_data = false);
+	});
+	$node->safe_psql(
+		'postgres', q{
+		INSERT INTO partly SELECT nullif(g / 2, 100), 'R' || g % 2, 0 FROM generate_series(1, 10000) g;
+		UPDATE partly SET v = v + 1 WHERE id % 500 = 0 OR id IS NULL;
+		UPDATE partly SET v = v + 1 WHERE id % 500 = 0 OR id IS NULL;
+	});
+	compare('partly', 'rows, in HOT chains too, that are looked for by part of a key');
+
+	# Statistics come late, so wait for those of the updates.
+	$node->poll_query_until('subscriber',
+		"SELECT n_tup_upd = 42 FROM pg_stat_user_tables WHERE relname = 'partly'")
+	  or die 'the updates were not counted';
+	my ($searches, $buffers, $pages) = split /\|/, $node->safe_psql(
+		'subscriber', q{
+		SELECT idx_scan, heap_blks_hit + heap_blks_read + idx_blks_hit + idx_blks_read,
+		       pg_relation_size(relid) / 8192
+		FROM pg_stat_user_tables JOIN pg_statio_user_tables io USING (relid)
+		WHERE io.relname = 'partly'});
+	is($searches, 42, 'the subscriber chose the index');
+	cmp_ok(
+		$buffers, '<',
+		3 * 10_000 + 42 * $pages,
+		'besides the inserts, each search cost no more than reading the table');
+}
+
+SKIP:
+{
 	skip 'a btree cannot hold these keys', 2 if $version == 17;
 
 	$node->safe_psql(
@@ -122,6 +162,42 @@ SKIP:
 		"UPDATE keyed SET k = long_key('1') WHERE k = long_key('1') || 'xxx'; COMMIT");
 	$local->quit;
 	compare('keyed', 'a row that got its key while the subscriber waited');
+}
+
+SKIP:
+{
+	skip 'only 18 looks for conflicts after an insert', 2 if $version < 18;
+
+	$node->safe_psql($_, 'CREATE TABLE twice (k int, filler text)')
+	  for qw(subscriber postgres);
+	$node->safe_psql(
+		'subscriber', q{
+		CREATE UNIQUE INDEX ON twice USING fasthash (k) WHERE k > 0;
+		ALTER SUBSCRIPTION changes REFRESH PUBLICATION WITH (copy_data = false);
+		INSERT INTO twice VALUES (0), (-1);
+		DELETE FROM twice WHERE k = 0;
+	});
+
+	# The applied row gets the first TID, so the search has returned it by the
+	# time that it waits for the local one, and starts over.
+	my $offset = -s $node->logfile;
+	my $local = $node->background_psql('subscriber');
+	$local->query_safe("BEGIN; INSERT INTO twice VALUES (1, long_key(''))");
+	$node->safe_psql('subscriber', 'VACUUM (INDEX_CLEANUP ON) twice');
+	$node->safe_psql('postgres', 'INSERT INTO twice VALUES (1)');
+	$node->poll_query_until('postgres',
+		"SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'transactionid'")
+	  or die 'the subscriber did not wait';
+	$local->query_safe('ROLLBACK');
+	$local->quit;
+
+	$node->wait_for_catchup('changes');
+	is($node->safe_psql('subscriber', 'SELECT ctid FROM twice WHERE k = 1'),
+		'(0,1)', 'a key is applied once its rival has rolled back');
+	unlike(
+		slurp_file($node->logfile, $offset),
+		qr/multiple times/,
+		'at the first attempt');
 }
 
 done_testing();

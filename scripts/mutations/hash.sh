@@ -39,3 +39,27 @@ mutation stale-metapage-trusted 069 hash/page.c \
 	'fh_head(page)->owner == bucket &&' ''
 mutation shed-against-the-table 069 hash/shed.c \
 	'bool		dead = status[tids[i].id].knowndeletable;' 'bool		dead = true;'
+mutation reader-opened-at-commit hash_effort hash/unique.c \
+	'check->heap = heap;' 'check->heap = heap; check->reader = fh_row_open(heap, index);'
+mutation growth-unbounded hash_effort hash/counter.c \
+	'splits < limit' 'true'
+mutation live-leaf-skipped hash_effort hash/lookup.c \
+	'word != PG_UINT64_MAX' 'word == 0'
+mutation batch-in-a-hole 065 hash/extend.c \
+	'	fh_reserve_block(index, buffer);' ''
+mutation row-returned-twice 052 hash/scan.c \
+	'scan->restarted = true;' ''
+mutation table-fetched-by-hash 052 hash/scan.c \
+	'forward && fh_sweep_can_serve(desc)' 'false'
+mutation row-in-every-pass hash_arrays hash/probe.c \
+	'probes->npasses <= 1' 'true'
+mutation array-outlives-rescan hash_arrays hash/recheck.c \
+	'!node->initialized' 'false'
+mutation bitmap-rechecks-linearly hash_arrays hash/recheck.c \
+	'recheck->rows < PLAIN_ROWS' 'true'
+mutation family-partly-seeded hash_seeds hash/key.c \
+	'i < members->n_members && seeded' 'i < 1'
+mutation elements-unseeded hash_seeds hash/key.c \
+	' && parts_are_seeded(index, i)' ' && (parts_are_seeded(index, i) || true)'
+mutation seeding-not-recorded 071 hash/key.h \
+	'{meta->seed, meta->seeded_columns}' '{meta->seed, 0}'

@@ -18,7 +18,7 @@
 
 typedef struct FhCollector
 {
-	uint32		seed;
+	FhHashing	hashing;
 	FhEntrySink sink;
 	void	   *sink_arg;
 	MemoryContext scratch;		/* reset after each row */
@@ -64,14 +64,16 @@ fh_build_phase_name(int64 phase)
 	}
 }
 
-/* With a random seed, nobody can tell which hashes will share a bucket. */
+/* With a random seed, nobody can tell which keys will share a hash or a bucket. */
 static void
-begin_meta(FhMeta *meta)
+begin_meta(FhMeta *meta, Relation index)
 {
 	memset(meta, 0, sizeof(FhMeta));
 	meta->magic = FH_MAGIC;
 	meta->version = FH_VERSION;
 	meta->seed = debug_seed ? (uint32) debug_seed : pg_prng_uint32(&pg_global_prng_state);
+	meta->seeded_columns = fh_choose_seeded_columns(index);
+	meta->features = meta->seeded_columns != 0 ? FH_FEATURE_SEEDED : 0;
 	meta->group_shift = debug_group_shift;
 }
 
@@ -83,7 +85,7 @@ collect_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 	MemoryContext caller = MemoryContextSwitchTo(collector->scratch);
 	FhEntry    *entry = &collector->entries[collector->count++];
 
-	entry->hash = fh_hash_key(index, collector->seed, values, isnull);
+	entry->hash = fh_hash_key(index, collector->hashing, values, isnull);
 	entry->tid = *tid;
 	entry->marked = entry->doomed = false;
 	MemoryContextSwitchTo(caller);
@@ -101,10 +103,10 @@ collect_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
  * Returns the number of live rows.
  */
 double
-fh_scan_table(Relation heap, Relation index, IndexInfo *info, uint32 seed,
+fh_scan_table(Relation heap, Relation index, IndexInfo *info, FhHashing hashing,
 			  TableScanDesc scan, FhEntrySink sink, void *sink_arg)
 {
-	FhCollector collector = {seed, sink, sink_arg};
+	FhCollector collector = {hashing, sink, sink_arg};
 	double		rows;
 
 	collector.scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash build",
@@ -136,13 +138,13 @@ fh_build(Relation heap, Relation index, IndexInfo *info)
 	fx_state_reset(index);
 	fx_advise_on_new_index(heap, index, info);
 
-	begin_meta(&meta);
+	begin_meta(&meta, index);
 	fh_spool_begin(&spool, maintenance_work_mem);
 
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_SCAN);
 	result->heap_tuples = info->ii_ParallelWorkers > 0 ?
-		fh_scan_table_in_parallel(heap, index, info, meta.seed, &spool) :
-		fh_scan_table(heap, index, info, meta.seed, NULL, spool_entries, &spool);
+		fh_scan_table_in_parallel(heap, index, info, fh_hashing(&meta), &spool) :
+		fh_scan_table(heap, index, info, fh_hashing(&meta), NULL, spool_entries, &spool);
 	result->index_tuples = spool.total;
 
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_SORT);
@@ -166,7 +168,7 @@ fh_build_empty(Relation index)
 	FhMeta		meta;
 	FhSpool		spool;
 
-	begin_meta(&meta);
+	begin_meta(&meta, index);
 	fh_spool_begin(&spool, maintenance_work_mem);
 	fh_load(index, INIT_FORKNUM, &meta, &spool, NULL);
 	fh_spool_end(&spool);

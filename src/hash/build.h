@@ -8,6 +8,7 @@
 #ifndef FH_BUILD_H
 #define FH_BUILD_H
 
+#include "hash/key.h"
 #include "hash/spool.h"
 #include "hash/unique.h"
 
@@ -25,12 +26,12 @@ typedef void (*FhEntrySink) (void *arg, const FhEntry *entries, int count);
 
 /* build.c */
 extern double fh_scan_table(Relation heap, Relation index, IndexInfo *info,
-							uint32 seed, TableScanDesc scan, FhEntrySink sink,
+							FhHashing hashing, TableScanDesc scan, FhEntrySink sink,
 							void *sink_arg);
 
 /* parallel.c */
 extern double fh_scan_table_in_parallel(Relation heap, Relation index,
-										IndexInfo *info, uint32 seed,
+										IndexInfo *info, FhHashing hashing,
 										FhSpool *spool);
 
 /* load.c */

@@ -17,8 +17,8 @@
 
 #include "hash/index.h"
 
-/* The most splits that one insert pays for. */
-#define MAX_SPLITS		8
+/* Any credit pays for this many splits, if they are due. */
+#define CREDIT_SPLITS	8
 
 /* Growth may lag by this many buckets before it waits for a lock. */
 #define PATIENT_LAG		4
@@ -39,15 +39,14 @@ fh_buckets_for(Relation rel, double entries)
 
 /*
  * Split buckets until the index has room for its live entries and incoming
- * more.  Unless this is for a bulk operation, it does a bounded amount of work.
- * No page may be locked.
+ * more, but no more than limit of them.  No page may be locked.
  */
-void
-fh_grow(FhIndex *index, int64 incoming, bool bulk)
+static void
+grow(FhIndex *index, int64 incoming, uint32 limit, bool bulk)
 {
 	const FhMeta *meta = &index->state->meta;
 
-	for (int splits = 0; bulk || splits < MAX_SPLITS; splits++)
+	for (uint32 splits = 0; splits < limit; splits++)
 	{
 		uint32		wanted = fh_buckets_for(index->rel,
 											meta->entries - meta->dead + incoming);
@@ -61,6 +60,31 @@ fh_grow(FhIndex *index, int64 incoming, bool bulk)
 }
 
 /*
+ * The most splits that adding some entries pays for: twice their own share.  An
+ * index that lags far behind, as after a change of fillfactor, thus catches up
+ * as entries arrive, and no statement does work out of proportion to its size.
+ */
+static uint32
+splits_paid_by(FhIndex *index, int64 entries)
+{
+	return 2 * fh_buckets_for(index->rel, entries);
+}
+
+/* Make room for many entries that are about to be added.  No page may be locked. */
+void
+fh_grow_before(FhIndex *index, int64 incoming)
+{
+	grow(index, incoming, splits_paid_by(index, incoming), true);
+}
+
+/* The same, for entries that the metapage counts already. */
+void
+fh_grow_after(FhIndex *index, int64 added)
+{
+	grow(index, 0, splits_paid_by(index, added), true);
+}
+
+/*
  * The slow part of fh_settle().  A bulk operation can have too much to lose,
  * and waits for the metapage.
  */
@@ -69,6 +93,7 @@ fh_credit(FhIndex *index, bool bulk)
 {
 	FhState    *state = index->state;
 	int64		phase = (uint64) state->uncredited % FH_CREDIT;
+	int64		credit = state->uncredited - phase;
 	Buffer		buffer;
 
 	buffer = bulk ? fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE) : fh_try_lock_meta(index);
@@ -78,10 +103,10 @@ fh_credit(FhIndex *index, bool bulk)
 		return;
 	}
 
-	state->meta.entries += state->uncredited - phase;
+	state->meta.entries += credit;
 	state->uncredited = phase;
 	fh_store_meta_counts(index, buffer);
 	fx_count(FX_CREDITS, 1);
 
-	fh_grow(index, 0, bulk);
+	grow(index, 0, bulk ? Max(splits_paid_by(index, credit), CREDIT_SPLITS) : CREDIT_SPLITS, bulk);
 }

@@ -20,14 +20,27 @@
 
 static PGIOAlignedBlock zeros;
 
-/* Make the file reach block.  What this skips is a hole. */
+/*
+ * Get disk space for a block past the index's end.  What this skips becomes a
+ * hole.  So if a step was cut short, the file can reach the block already and
+ * yet have no space for it.
+ */
 static void
 reach_block(FhIndex *index, BlockNumber block, BlockNumber *length)
 {
-	if (block < *length)
+	Buffer		buffer;
+
+	if (block >= *length)
+	{
+		smgrextend(RelationGetSmgr(index->rel), MAIN_FORKNUM, block, zeros.data, false);
+		*length = block + 1;
 		return;
-	smgrextend(RelationGetSmgr(index->rel), MAIN_FORKNUM, block, zeros.data, false);
-	*length = block + 1;
+	}
+
+	buffer = fh_read_page(index, block);
+	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+	fh_reserve_block(index, buffer);
+	UnlockReleaseBuffer(buffer);
 }
 
 /* Log a block past the index's end as a new bitmap page, or as free. */
@@ -169,11 +182,11 @@ fh_add_step(FhIndex *index, uint32 slot)
 }
 
 /*
- * Get disk space for a locked, unused slot, which may lie in a hole.  A full
+ * Get disk space for a locked, unused block, which may lie in a hole.  A full
  * disk then fails this statement, and not the next checkpoint.
  */
 void
-fh_reserve_slot(FhIndex *index, Buffer buffer)
+fh_reserve_block(FhIndex *index, Buffer buffer)
 {
 	if (PageIsNew(BufferGetPage(buffer)))
 		smgrwrite(RelationGetSmgr(index->rel), MAIN_FORKNUM,

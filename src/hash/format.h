@@ -39,7 +39,10 @@
 
 #define FH_MAGIC			0xFA57A5B1
 #define FH_VERSION			1
-#define FH_KNOWN_FEATURES	0
+
+/* Some columns are hashed with the seed; see seeded_columns. */
+#define FH_FEATURE_SEEDED	0x0001
+#define FH_KNOWN_FEATURES	FH_FEATURE_SEEDED
 
 #define FH_META_BLOCK		0
 
@@ -102,7 +105,8 @@ typedef struct FhMeta
 	uint32		extras;			/* features that a reader may ignore */
 	int64		entries;		/* in bucket chains, roughly */
 	int64		dead;			/* how many of those are thought dead */
-	uint32		spare[18];
+	uint32		seeded_columns; /* bit i: column i + 1 uses support function 2 */
+	uint32		spare[17];
 
 	/* Block of each step's first slot past the base, or 0 if not added. */
 	BlockNumber steps[FH_MAX_STEPS];
@@ -141,6 +145,7 @@ typedef struct FhBranch
 StaticAssertDecl(BLCKSZ >= 4096, "fasthash needs blocks of at least 4 kB");
 StaticAssertDecl(sizeof(FhPageHead) == FH_HEAD_SIZE, "page head changed");
 StaticAssertDecl(offsetof(FhMeta, entries) == 40, "metapage changed");
+StaticAssertDecl(offsetof(FhMeta, seeded_columns) == 56, "metapage changed");
 StaticAssertDecl(offsetof(FhMeta, steps) == 128, "metapage changed");
 StaticAssertDecl(sizeof(FhMeta) <= FH_PAGE_ROOM, "metapage overflows");
 StaticAssertDecl(sizeof(FhBody) == 8, "entry changed");

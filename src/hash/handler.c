@@ -12,7 +12,9 @@
 #include "catalog/pg_am.h"
 #include "commands/vacuum.h"
 #include "hash/handler.h"
+#include "hash/index.h"
 #include "hash/key.h"
+#include "hash/recheck.h"
 
 const FxMethod fh_method = {"fasthash", HASH_AM_OID, fh_build};
 
@@ -23,6 +25,7 @@ fh_init(void)
 {
 	fx_method_register(&fh_method);
 	fh_build_init();
+	fh_recheck_init();
 	fh_planner_init();
 }
 

@@ -134,7 +134,7 @@ extern bool fh_page_is_claimed(FhIndex *index, BlockNumber block);
 /* extend.c */
 extern void fh_add_batch(FhIndex *index, Buffer metabuf);
 extern void fh_add_step(FhIndex *index, uint32 slot);
-extern void fh_reserve_slot(FhIndex *index, Buffer buffer);
+extern void fh_reserve_block(FhIndex *index, Buffer buffer);
 
 /* bucket.c */
 extern void fh_put_entries(Page page, int position, const FhEntry *entries,
@@ -154,7 +154,8 @@ extern void fh_bucket_release(FhBucket *bucket);
 /* counter.c */
 extern uint32 fh_buckets_for(Relation rel, double entries);
 extern void fh_credit(FhIndex *index, bool bulk);
-extern void fh_grow(FhIndex *index, int64 incoming, bool bulk);
+extern void fh_grow_before(FhIndex *index, int64 incoming);
+extern void fh_grow_after(FhIndex *index, int64 added);
 
 /* split.c */
 extern bool fh_split(FhIndex *index, int64 incoming, bool wait);

@@ -85,7 +85,7 @@ write_batch(Relation rel, Relation heap, FxBatch *batch)
 	if (count >= FH_CREDIT)
 	{
 		fh_refresh_meta(&index);
-		fh_grow(&index, count_unposted(&index, entries, count), true);
+		fh_grow_before(&index, count_unposted(&index, entries, count));
 	}
 
 	for (Size done = 0; done < count;)
@@ -142,7 +142,7 @@ fh_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid,
 
 	fh_open(&index, rel, heap);
 	index.updating = unchanged;
-	entry.hash = fh_hash_key(rel, index.state->meta.seed, values, isnull);
+	entry.hash = fh_hash_key(rel, fh_hashing(&index.state->meta), values, isnull);
 
 	if (check != UNIQUE_CHECK_NO)
 		unique = fh_insert_unique(&index, &entry, values, isnull, check);

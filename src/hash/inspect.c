@@ -14,6 +14,7 @@
 #include "hash/handler.h"
 #include "hash/key.h"
 #include "hash/survey.h"
+#include "shared/uniqueness.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
@@ -40,7 +41,7 @@ check_row(Relation rel, ItemPointer pointer, Datum *values, bool *isnull,
 	FhMatches  *matches = &check->matches;
 	FhTid		tid = fh_tid_pack(pointer);
 	MemoryContext caller = MemoryContextSwitchTo(check->scratch);
-	uint32		hash = fh_hash_key(rel, index->state->meta.seed, values, isnull);
+	uint32		hash = fh_hash_key(rel, fh_hashing(&index->state->meta), values, isnull);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(check->scratch);
@@ -97,6 +98,8 @@ fasthash_verify(PG_FUNCTION_ARGS)
 	fh_survey(&index, &survey);
 	if (PG_GETARG_BOOL(1))
 		check_all_rows(&inspection, &index);
+	if (PG_NARGS() > 2 && PG_GETARG_BOOL(2))
+		fx_verify_uniqueness(inspection.heap, inspection.index);
 	fx_inspection_end(&inspection);
 
 	PG_RETURN_VOID();

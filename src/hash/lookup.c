@@ -9,6 +9,9 @@
 
 #include "hash/posting.h"
 
+/* The most leaves of dead entries that one search passes over under its lock. */
+#define MAX_DEAD_LEAVES		64
+
 /* Any memory that matches comes to need is taken from the current context. */
 void
 fh_matches_init(FhMatches *matches)
@@ -81,28 +84,105 @@ fh_find_root(FhIndex *index, Buffer bucket, uint32 hash)
 	return InvalidBlockNumber;
 }
 
+/* If all of a posting leaf's TIDs are marked, count them as skipped. */
+static bool
+skip_dead_leaf(Buffer leaf)
+{
+	Page		page = BufferGetPage(leaf);
+	const uint8 *marks = fh_leaf_marks(page);
+	int			count = fh_posting_count(page);
+	int			position = 0;
+
+	for (; position + 64 <= count; position += 64)
+	{
+		uint64		word;
+
+		memcpy(&word, marks + position / 8, sizeof(word));
+		if (word != PG_UINT64_MAX)
+			return false;
+	}
+	for (; position + 8 <= count; position += 8)
+	{
+		if (marks[position / 8] != PG_UINT8_MAX)
+			return false;
+	}
+	if (position < count && (uint8) (marks[position / 8] | 0xFF << (count - position)) != PG_UINT8_MAX)
+		return false;
+
+	fx_count(FX_ENTRIES_SKIPPED, count);
+	return true;
+}
+
+/*
+ * From the path's leaf, which is dead and not locked, go on through its
+ * siblings to one that is not dead.  Returns that, locked and as the path's
+ * leaf, or invalid if the search should end with the path's leaf.
+ */
+static Buffer
+pass_dead_leaves(const FhTree *tree, FhPath *path, bool forward)
+{
+	Buffer		parent;
+	Buffer		leaf = InvalidBuffer;
+
+	if (path->top == 0)
+		return InvalidBuffer;
+
+	parent = fh_tree_lock(tree, path, 1, BUFFER_LOCK_SHARE);
+	for (int passed = 1; passed < MAX_DEAD_LEAVES; passed++)
+	{
+		int			next = path->branches[1] + (forward ? 1 : -1);
+
+		if (next < 0 || next >= fh_posting_count(BufferGetPage(parent)))
+			break;
+		fh_path_take(path, 1, BufferGetPage(parent), next);
+		leaf = fh_tree_lock(tree, path, 0, BUFFER_LOCK_SHARE);
+		fx_count(FX_LOOKUP_PAGES, 1);
+		if (!skip_dead_leaf(leaf))
+			break;
+		UnlockReleaseBuffer(leaf);
+		leaf = InvalidBuffer;
+	}
+	UnlockReleaseBuffer(parent);
+
+	return leaf;
+}
+
 static void
-find_in_tree(const FhTree *tree, FhTid from, bool skip_marked, FhMatches *matches)
+find_in_tree(const FhTree *tree, FhTid from, bool forward, bool skip_marked,
+			 FhMatches *matches)
 {
 	FhPath		path;
 	Buffer		leaf = fh_tree_descend(tree, from, BUFFER_LOCK_SHARE, &path);
-	Page		page = BufferGetPage(leaf);
-	int			count = fh_posting_count(page);
+	Page		page;
+	int			count;
 
-	matches->low = Max(matches->low, path.low[0]);
-	matches->high = Min(matches->high, path.high[0]);
+	fx_count(FX_LOOKUP_PAGES, path.top + 1);
+	if (skip_marked && skip_dead_leaf(leaf))
+	{
+		UnlockReleaseBuffer(leaf);
+		leaf = pass_dead_leaves(tree, &path, forward);
+	}
+
+	if (forward)
+		matches->high = path.high[0];
+	else
+		matches->low = path.low[0];
+	if (!BufferIsValid(leaf))
+		return;
+
+	page = BufferGetPage(leaf);
+	count = fh_posting_count(page);
 	for (int i = 0; i < count; i++)
 		add_match(tree->index, leaf, matches, &fh_leaf_tids(page)[i],
 				  skip_marked && fh_bit(fh_leaf_marks(page), i));
 
 	UnlockReleaseBuffer(leaf);
-	fx_count(FX_LOOKUP_PAGES, path.top + 1);
 }
 
 /*
  * Copy a hash's TIDs, unsorted, starting at from and going in one direction.
- * This reads at most one posting leaf, so matches may end short of the last
- * TID, or of the first.
+ * They all come from one posting leaf, if from any, so matches may end short of
+ * the last TID, or of the first.
  */
 void
 fh_find(FhIndex *index, Buffer bucket, uint32 hash, FhTid from, bool forward,
@@ -121,7 +201,7 @@ fh_find(FhIndex *index, Buffer bucket, uint32 hash, FhTid from, bool forward,
 	if (tree.root != InvalidBlockNumber)
 	{
 		fx_count(FX_LOOKUP_PAGES, 1);
-		find_in_tree(&tree, from, skip_marked, matches);
+		find_in_tree(&tree, from, forward, skip_marked, matches);
 		return;
 	}
 

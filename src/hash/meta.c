@@ -33,6 +33,19 @@ check_version(FhIndex *index, const FhMeta *meta)
 				 errhint("Install a newer fasthash, or REINDEX the index.")));
 }
 
+/* Check the record of which columns are seeded, on which every hash depends. */
+static void
+check_seeding(FhIndex *index, const FhMeta *meta)
+{
+	int			ncolumns = IndexRelationGetNumberOfKeyAttributes(index->rel);
+
+	if ((meta->seeded_columns != 0) != ((meta->features & FH_FEATURE_SEEDED) != 0) ||
+		(uint64) meta->seeded_columns >> Min(ncolumns, 32) != 0)
+		fh_corrupt(index, FH_META_BLOCK,
+				   "The seeded columns 0x%X do not fit features 0x%X and %d columns.",
+				   meta->seeded_columns, meta->features, ncolumns);
+}
+
 /* Do count slots from block first on lie within the index? */
 static bool
 slots_fit(const FhMeta *meta, BlockNumber first, uint32 count)
@@ -64,6 +77,7 @@ copy_meta(FhIndex *index, Buffer buffer)
 
 	check_version(index, meta);
 	fh_check_page(index, buffer, FH_META, 0, 0);
+	check_seeding(index, meta);
 
 	if (meta->group_shift < FH_MIN_GROUP_SHIFT ||
 		meta->group_shift > FH_MAX_GROUP_SHIFT ||

@@ -41,7 +41,7 @@ typedef struct FhShared
 	Oid			heap;
 	Oid			index;
 	bool		concurrent;
-	uint32		seed;
+	FhHashing	hashing;
 	FhWorkerResult results[FLEXIBLE_ARRAY_MEMBER];
 } FhShared;
 
@@ -85,7 +85,7 @@ fasthash_build_worker(dsm_segment *segment, shm_toc *toc)
 
 	InstrStartParallelQuery();
 	result->heap_tuples =
-		fh_scan_table(heap, index, info, shared->seed,
+		fh_scan_table(heap, index, info, shared->hashing,
 					  table_beginscan_parallel(heap, shm_toc_lookup(toc, FH_KEY_SCAN, false)),
 					  send_entries, handle);
 	result->broken_hot_chain = info->ii_BrokenHotChain;
@@ -132,7 +132,7 @@ add_part(shm_toc *toc, FhSharedKey key, Size size)
 /* Set up the shared memory, and start as many workers as can be had. */
 static void
 launch(FhLeader *leader, Relation heap, Relation index, IndexInfo *info,
-	   uint32 seed, Snapshot snapshot)
+	   FhHashing hashing, Snapshot snapshot)
 {
 	ParallelContext *context = leader->context;
 	Size		shared_size = offsetof(FhShared, results) +
@@ -152,7 +152,7 @@ launch(FhLeader *leader, Relation heap, Relation index, IndexInfo *info,
 	shared->heap = RelationGetRelid(heap);
 	shared->index = RelationGetRelid(index);
 	shared->concurrent = info->ii_Concurrent;
-	shared->seed = seed;
+	shared->hashing = hashing;
 	table_parallelscan_initialize(heap, add_part(context->toc, FH_KEY_SCAN, scan_size),
 								  snapshot);
 
@@ -175,7 +175,7 @@ launch(FhLeader *leader, Relation heap, Relation index, IndexInfo *info,
 /* As fh_scan_table() into a spool, with the workers that info asks for. */
 double
 fh_scan_table_in_parallel(Relation heap, Relation index, IndexInfo *info,
-						  uint32 seed, FhSpool *spool)
+						  FhHashing hashing, FhSpool *spool)
 {
 	FhLeader	leader = {.spool = spool};
 	Snapshot	snapshot = SnapshotAny;
@@ -189,11 +189,11 @@ fh_scan_table_in_parallel(Relation heap, Relation index, IndexInfo *info,
 	EnterParallelMode();
 	leader.context = CreateParallelContext("fasthash", "fasthash_build_worker",
 										   info->ii_ParallelWorkers);
-	launch(&leader, heap, index, info, seed, snapshot);
+	launch(&leader, heap, index, info, hashing, snapshot);
 	toc = leader.context->toc;
 
 	heap_tuples =
-		fh_scan_table(heap, index, info, seed,
+		fh_scan_table(heap, index, info, hashing,
 					  table_beginscan_parallel(heap, shm_toc_lookup(toc, FH_KEY_SCAN, false)),
 					  spool_own_entries, &leader);
 	receive_entries(&leader, false);

@@ -45,6 +45,20 @@ choose_branch(Page page, FhTid tid)
 	return low;
 }
 
+/* Continue a path through a branch of its locked inner page at depth. */
+void
+fh_path_take(FhPath *path, int depth, Page page, int taken)
+{
+	const FhBranch *branch = &fh_branches(page)[taken];
+
+	path->branches[depth] = taken;
+	path->blocks[depth - 1] = branch->child;
+	path->low[depth - 1] = taken > 0 ?
+		fh_tid_pack(&branch[0].low) : path->low[depth];
+	path->high[depth - 1] = taken + 1 < fh_posting_count(page) ?
+		fh_tid_pack(&branch[1].low) - 1 : path->high[depth];
+}
+
 /* Return the leaf whose range holds tid, locked, and the path to it. */
 Buffer
 fh_tree_descend(const FhTree *tree, FhTid tid, int mode, FhPath *path)
@@ -62,16 +76,8 @@ fh_tree_descend(const FhTree *tree, FhTid tid, int mode, FhPath *path)
 	for (; depth > 0; depth--)
 	{
 		Page		page = BufferGetPage(buffer);
-		int			taken = choose_branch(page, tid);
-		const FhBranch *branch = &fh_branches(page)[taken];
 
-		path->branches[depth] = taken;
-		path->blocks[depth - 1] = branch->child;
-		path->low[depth - 1] = taken > 0 ?
-			fh_tid_pack(&branch[0].low) : path->low[depth];
-		path->high[depth - 1] = taken + 1 < fh_posting_count(page) ?
-			fh_tid_pack(&branch[1].low) - 1 : path->high[depth];
-
+		fh_path_take(path, depth, page, choose_branch(page, tid));
 		UnlockReleaseBuffer(buffer);
 		buffer = fh_tree_lock(tree, path, depth - 1, mode);
 	}

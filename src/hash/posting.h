@@ -57,6 +57,7 @@ typedef struct FhTreeBuilder
 
 /* posting.c */
 extern bool fh_tree_open(FhTree *tree, FhIndex *index, uint32 hash, int mode);
+extern void fh_path_take(FhPath *path, int depth, Page page, int taken);
 extern Buffer fh_tree_descend(const FhTree *tree, FhTid tid, int mode,
 							  FhPath *path);
 extern Buffer fh_tree_lock(const FhTree *tree, const FhPath *path, int depth,

@@ -3,7 +3,7 @@
  * scan.c
  *	  Index and bitmap scans.
  *
- * A scan returns entries in order of hash and then TID, and keeps its place by
+ * A scan returns entries in order of pass, hash and TID, and keeps its place by
  * those values alone.  Between calls it holds no lock and no pin, and whatever
  * has moved meanwhile, it repeats nothing and misses nothing.
  *
@@ -11,8 +11,11 @@
  */
 #include "postgres.h"
 
+#include "access/sysattr.h"
+#include "hash/confirm.h"
 #include "hash/handler.h"
-#include "hash/probe.h"
+#include "hash/recheck.h"
+#include "hash/sweep.h"
 #include "hash/unique.h"
 #include "shared/batch.h"
 #include "storage/predicate.h"
@@ -30,9 +33,17 @@ typedef enum FhPlace
 typedef enum FhRowTest
 {
 	FH_TEST_NOTHING,
+	FH_TEST_ARRAYS,				/* and the other keys; see confirm.c */
 	FH_TEST_PREDICATE,
 	FH_TEST_KEY					/* and the predicate */
 } FhRowTest;
+
+/* Tells a version of a row from any that has its TID later. */
+typedef struct FhVersion
+{
+	ItemPointerData tid;
+	TransactionId xmin;
+} FhVersion;
 
 typedef struct FhScan
 {
@@ -45,6 +56,10 @@ typedef struct FhScan
 	FhMatches	dead;			/* those of matches yet to be marked */
 	FhRowTest	test;
 	FhRowReader *reader;		/* for that; opened at first need */
+	FhConfirmer *confirmer;		/* likewise */
+	List	   *returned;		/* the FhVersions that passed FH_TEST_KEY */
+	bool		restarted;		/* so one of those can come again */
+	FhSweep    *sweep;			/* if the table is read in our place */
 } FhScan;
 
 IndexScanDesc
@@ -59,7 +74,12 @@ fh_begin_scan(Relation rel, int nkeys, int norderbys)
 	fh_matches_init(&scan->dead);
 	scan->place = FH_UNSTARTED;
 	scan->reader = NULL;
+	scan->confirmer = NULL;
+	scan->returned = NIL;
+	scan->restarted = false;
+	scan->sweep = NULL;
 	desc->opaque = scan;
+	fh_recheck_expect(fh_begin_scan);
 
 	return desc;
 }
@@ -85,12 +105,28 @@ leave_matches(FhScan *scan)
 		mark_dead(scan);
 }
 
+/* Let go of what belongs to the current keys. */
+static inline void
+leave_keys(FhScan *scan)
+{
+	leave_matches(scan);
+	if (unlikely(scan->returned != NIL || scan->sweep != NULL))
+	{
+		list_free_deep(scan->returned);
+		if (scan->sweep)
+			fh_sweep_end(scan->sweep);
+		scan->returned = NIL;
+		scan->restarted = false;
+		scan->sweep = NULL;
+	}
+}
+
 void
 fh_rescan(IndexScanDesc desc, ScanKey keys, int nkeys, ScanKey orderbys, int norderbys)
 {
 	FhScan	   *scan = desc->opaque;
 
-	leave_matches(scan);
+	leave_keys(scan);
 	if (keys && desc->numberOfKeys > 0)
 		memmove(desc->keyData, keys, desc->numberOfKeys * sizeof(ScanKeyData));
 	scan->place = FH_UNSTARTED;
@@ -101,7 +137,9 @@ fh_end_scan(IndexScanDesc desc)
 {
 	FhScan	   *scan = desc->opaque;
 
-	leave_matches(scan);
+	leave_keys(scan);
+	if (scan->confirmer)
+		fh_confirm_end(scan->confirmer);
 	if (scan->reader)
 		fh_row_close(scan->reader);
 	fh_probes_release(&scan->probes);
@@ -117,12 +155,16 @@ fh_end_scan(IndexScanDesc desc)
  * can have passed to another row since we read it.
  */
 static FhRowTest
-choose_row_test(IndexScanDesc desc)
+choose_row_test(IndexScanDesc desc, const FhProbes *probes)
 {
 	Relation	rel = desc->indexRelation;
 
-	if (likely(IsMVCCSnapshot(desc->xs_snapshot)) || desc->heapRelation == NULL)
+	if (desc->heapRelation == NULL)
 		return FH_TEST_NOTHING;
+
+	/* Short arrays have too few combinations for a second pass. */
+	if (likely(IsMVCCSnapshot(desc->xs_snapshot)))
+		return probes->elements > FH_SHORT_ARRAY ? FH_TEST_ARRAYS : FH_TEST_NOTHING;
 	if (!rel->rd_index->indisunique)
 		return heap_attisnull(rel->rd_indextuple, Anum_pg_index_indpred, NULL) ?
 			FH_TEST_NOTHING : FH_TEST_PREDICATE;
@@ -143,13 +185,20 @@ start_scan(IndexScanDesc desc, bool forward)
 
 	fx_batch_flush(&scan->index.state->base);
 	fh_probes_compute(&scan->probes, &scan->index);
-	scan->test = choose_row_test(desc);
+	scan->test = choose_row_test(desc, &scan->probes);
 	scan->place = forward ? FH_BEFORE_FIRST : FH_AFTER_LAST;
 
 	if (scan->probes.everything)
 	{
 		PredicateLockRelation(desc->indexRelation, desc->xs_snapshot);
 		fx_count_search(desc);
+		if (forward && fh_sweep_can_serve(desc))
+		{
+			MemoryContext caller = MemoryContextSwitchTo(scan->probes.context);
+
+			scan->sweep = fh_sweep_begin(desc);
+			MemoryContextSwitchTo(caller);
+		}
 	}
 }
 
@@ -224,12 +273,43 @@ step(IndexScanDesc desc, bool forward)
 	return true;
 }
 
-/* Does the current entry's row pass the scan's test? */
-static pg_noinline bool
-row_passes(IndexScanDesc desc)
+/* Note that the current entry's row is dead.  Scrolling can report it twice. */
+static inline void
+note_dead(FhScan *scan)
+{
+	if (scan->dead.count < scan->matches.count)
+		fh_matches_add(&scan->dead, scan->matches.tids[scan->current]);
+}
+
+/* Remember the row that was read as returned, or say false if it is already. */
+static bool
+is_first_return(FhScan *scan)
+{
+	TupleTableSlot *slot = scan->reader->slot;
+	bool		isnull;
+	FhVersion	row = {slot->tts_tid,
+	DatumGetTransactionId(slot_getsysattr(slot, MinTransactionIdAttributeNumber, &isnull))};
+	MemoryContext caller;
+
+	for (int i = 0; scan->restarted && i < list_length(scan->returned); i++)
+	{
+		FhVersion  *earlier = list_nth(scan->returned, i);
+
+		if (ItemPointerEquals(&earlier->tid, &row.tid) && earlier->xmin == row.xmin)
+			return false;
+	}
+
+	caller = MemoryContextSwitchTo(scan->probes.context);
+	scan->returned = lappend(scan->returned, memcpy(palloc(sizeof(row)), &row, sizeof(row)));
+	MemoryContextSwitchTo(caller);
+	return true;
+}
+
+/* Put a row to the tests for a snapshot that is not MVCC. */
+static FhRowStatus
+test_dirty_row(IndexScanDesc desc, FhTid tid)
 {
 	FhScan	   *scan = desc->opaque;
-	FhTid		tid = scan->matches.tids[scan->current];
 	FhRowStatus status;
 
 	if (scan->reader == NULL)
@@ -239,26 +319,50 @@ row_passes(IndexScanDesc desc)
 		scan->reader = fh_row_open(desc->heapRelation, desc->indexRelation);
 		MemoryContextSwitchTo(caller);
 	}
-
 	status = fh_row_read(scan->reader, tid, desc->xs_snapshot);
+
+	/* An exclusion constraint has its own rules for when to wait. */
+	if (scan->test == FH_TEST_PREDICATE)
+		return status == FH_ROW_UNREADABLE ? FH_ROW_FOUND : status;
+
+	/*
+	 * The row can have a new entry by the time its inserter is done, so start
+	 * over.  Our caller does not know of that, and takes a row that comes
+	 * twice for a damaged index.
+	 */
 	if (status == FH_ROW_UNREADABLE)
 	{
-		/* An exclusion constraint has its own rules for when to wait. */
-		if (scan->test == FH_TEST_PREDICATE)
-			return true;
-
-		/*
-		 * The row can have a new entry by the time its inserter is done.  So
-		 * start over, as the callers with a dirty snapshot do after a wait.
-		 */
 		fh_row_wait(scan->reader, tid, desc->xs_snapshot);
 		scan->place = FH_BEFORE_FIRST;
+		scan->restarted = true;
 	}
+	if (status == FH_ROW_FOUND &&
+		!(fh_row_meets(scan->reader, desc->keyData, desc->numberOfKeys) && is_first_return(scan)))
+		return FH_ROW_ABSENT;
+	return status;
+}
+
+/* Does the current entry's row pass the scan's test? */
+static pg_noinline bool
+row_passes(IndexScanDesc desc)
+{
+	FhScan	   *scan = desc->opaque;
+	FhTid		tid = scan->matches.tids[scan->current];
+	FhRowStatus status;
+
+	if (scan->test != FH_TEST_ARRAYS)
+		status = test_dirty_row(desc, tid);
+	else
+	{
+		if (scan->confirmer == NULL)
+			scan->confirmer = fh_confirm_begin(&scan->probes);
+		status = fh_confirm_row(scan->confirmer, tid);
+	}
+
+	/* A standby's idea of what is dead need not be its primary's. */
 	if (status == FH_ROW_DEAD && !desc->xactStartedInRecovery)
-		fh_matches_add(&scan->dead, tid);
-	return status == FH_ROW_FOUND &&
-		(scan->test == FH_TEST_PREDICATE ||
-		 fh_row_meets(scan->reader, desc->keyData, desc->numberOfKeys));
+		note_dead(scan);
+	return status == FH_ROW_FOUND;
 }
 
 bool
@@ -267,12 +371,16 @@ fh_get_tuple(IndexScanDesc desc, ScanDirection direction)
 	FhScan	   *scan = desc->opaque;
 	bool		forward = !ScanDirectionIsBackward(direction);
 
-	/* Scrolling to and fro can report an entry more than once. */
 	if (scan->place == FH_UNSTARTED)
 		start_scan(desc, forward);
-	else if (desc->kill_prior_tuple && scan->place == FH_ON_ENTRY &&
-			 scan->dead.count < scan->matches.count)
-		fh_matches_add(&scan->dead, scan->matches.tids[scan->current]);
+	else if (desc->kill_prior_tuple && scan->place == FH_ON_ENTRY)
+		note_dead(scan);
+
+	if (unlikely(scan->sweep != NULL))
+	{
+		desc->xs_recheck = true;
+		return fh_sweep_next(scan->sweep, &desc->xs_heaptid);
+	}
 
 	do
 	{
@@ -281,7 +389,7 @@ fh_get_tuple(IndexScanDesc desc, ScanDirection direction)
 	} while (unlikely(scan->test != FH_TEST_NOTHING) && !row_passes(desc));
 
 	desc->xs_heaptid = fh_tid_unpack(scan->matches.tids[scan->current]);
-	desc->xs_recheck = scan->test != FH_TEST_KEY;
+	desc->xs_recheck = scan->test != FH_TEST_KEY && scan->test != FH_TEST_ARRAYS;
 	return true;
 }
 

@@ -53,7 +53,7 @@ switch_to_halves(FhIndex *index, FhBucket *bucket, int64 live)
 	fh_begin_change(&wal, index, bucket->buffer);
 	added = fx_wal_add(&wal, fh_lock_unused(index, fh_slot_block(copy, number),
 											BUFFER_LOCK_EXCLUSIVE));
-	fh_reserve_slot(index, added->buffer);
+	fh_reserve_block(index, added->buffer);
 	meta = fx_wal_add(&wal, fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE));
 	if (copy->nbuckets != number)
 		fh_corrupt(index, FH_META_BLOCK, "Bucket %u is next to split, but the metapage records %u buckets.",

@@ -24,7 +24,7 @@ typedef struct FhVacuum
 	IndexBulkDeleteCallback callback;
 	void	   *callback_state;
 	int64		chained;		/* entries left in bucket chains */
-	bool		crowded;		/* dissolved trees have added to those */
+	int64		returned;		/* what dissolved trees added to those */
 	FhCensus	census;
 	FhBucket	bucket;
 	FhNode		leaf;
@@ -95,7 +95,7 @@ vacuum_tree(FhVacuum *vacuum, uint32 hash)
 		if (from > FH_LAST_TID && (dissolved = fh_tree_dissolve(&tree)) >= 0)
 		{
 			vacuum->chained += dissolved - 1;
-			vacuum->crowded |= dissolved > 1;
+			vacuum->returned += Max(dissolved - 1, 0);
 		}
 		UnlockReleaseBuffer(tree.bucket);
 	}
@@ -268,8 +268,8 @@ fh_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 	reset_count(vacuum, counted);
 
 	/* Other growth is left to inserts, so that we work on a full disk. */
-	if (vacuum->crowded)
-		fh_grow(index, 0, true);
+	if (vacuum->returned > 0)
+		fh_grow_after(index, vacuum->returned);
 
 	fh_bucket_release(&vacuum->bucket);
 	pfree(vacuum);

@@ -37,6 +37,7 @@ my %fields = (
 	nblocks => [ 96, 'L' ],
 	entries => [ 104, 'q' ],
 	dead => [ 112, 'q' ],
+	seeded_columns => [ 120, 'L' ],
 
 	bits => [ 64, 'C' ],
 

@@ -19,7 +19,7 @@ sub define_neighbors
 
 		CREATE TABLE neighbors AS
 		SELECT row_number() OVER (ORDER BY k) AS n, k FROM generate_series(1, 5000::bigint) k
-		WHERE stir(stir((fasthash_int8(k) # 1) & 4294967295, 16, 2246822507),
+		WHERE stir(stir((fasthash_int8_extended(k, 1) # 1) & 4294967295, 16, 2246822507),
 		           13, 3266489909) < 2 ^ 24;};
 }
 

@@ -1,13 +1,9 @@
 -- What the torture test's clients call.  Each check that passes logs a line,
 -- which the driver counts.
 
--- Keys that share their hash with another.
-SELECT array_agg(k ORDER BY k) AS colliding
-FROM (SELECT unnest(array_agg(k)) AS k FROM generate_series(1000, 250000::bigint) k
-      GROUP BY fasthash_int8(k) HAVING count(*) > 1) s \gset
-
+-- Which keys share a hash depends on the seed, so tables.sql replaces this.
 CREATE FUNCTION colliding_key(n bigint) RETURNS bigint LANGUAGE sql IMMUTABLE
-RETURN (:'colliding'::bigint[])[1 + n % cardinality(:'colliding'::bigint[])];
+RETURN NULL::bigint;
 
 CREATE FUNCTION pick_key(kind int, n bigint) RETURNS bigint LANGUAGE sql IMMUTABLE
 RETURN CASE kind

@@ -5,6 +5,14 @@ LOAD 'fasthash';
 SET fasthash.debug_seed = :seed;
 SET fasthash.debug_group_shift = 6;
 
+-- Keys that share their hash with another, in the indexes that keep this seed.
+SELECT array_agg(k ORDER BY k) AS colliding
+FROM (SELECT unnest(array_agg(k)) AS k FROM generate_series(1000, 300000::bigint) k
+      GROUP BY fasthash_int8_extended(k, :seed)::bit(32)::int HAVING count(*) > 1) s \gset
+
+CREATE OR REPLACE FUNCTION colliding_key(n bigint) RETURNS bigint LANGUAGE sql IMMUTABLE
+RETURN (:'colliding'::bigint[])[1 + n % cardinality(:'colliding'::bigint[])];
+
 -- Each index has an expression of its own, so that a query can choose it.
 CREATE TABLE items (id bigserial, k bigint NOT NULL, version int NOT NULL DEFAULT 0);
 CREATE INDEX items_0 ON items USING fasthash (k) WITH (fillfactor = :fillfactor);
