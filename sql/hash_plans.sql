@@ -34,6 +34,13 @@ FROM unnest(ARRAY['flag', 'NOT flag', 'flag IS TRUE', 'flag IS FALSE', 'flag = t
 SELECT * FROM flags WHERE id = 7 AND flag;
 SELECT * FROM flags WHERE id = 7 AND NOT flag;
 
+-- Without its first column an index is of no use; without another it is read whole.
+BEGIN;
+SET LOCAL enable_seqscan = off;
+SELECT plan('SELECT * FROM flags WHERE flag') ~ 'Index' AS without_first,
+       plan('SELECT * FROM flags WHERE id = 7') ~ 'Index' AS without_second;
+ROLLBACK;
+
 -- Each combination of two arrays costs a lookup, though few of them find a row.
 CREATE TABLE pairs WITH (autovacuum_enabled = off) AS
 SELECT g AS a, noise(g, 50000) AS b FROM generate_series(1, 50000) g;

@@ -70,6 +70,13 @@ CREATE EXTENSION fasthash;
 SELECT * FROM citext_mirrors;
 ROLLBACK;
 
+-- The mirrors that a sync added leave with the methods, and need no CASCADE.
+BEGIN;
+DROP TABLE people;
+DROP EXTENSION fasthash;
+SELECT count(*) FROM pg_opclass WHERE opcname LIKE 'citext%' AND opcmethod >= 16384;
+ROLLBACK;
+
 -- Members that are missing, as after pg_upgrade, come back.
 BEGIN;
 ALTER OPERATOR FAMILY integer_ops USING fastbtree DROP FUNCTION 2 (int8, int8), OPERATOR 1 (int4, int8);

@@ -20,6 +20,14 @@ my $table = 'CREATE TABLE t (k int NOT NULL, v int);';
 my $index = 'CREATE UNIQUE INDEX i ON t USING METHOD (k);';
 my $indexed = "$table $index INSERT INTO t VALUES (1, 1);";
 my $identity = "$indexed ALTER TABLE t REPLICA IDENTITY USING INDEX i;";
+my $full_identity =
+  "$table INSERT INTO t VALUES (1, 1); ALTER TABLE t REPLICA IDENTITY FULL;";
+my $must_use_index = $full_identity . q{
+	CREATE INDEX i ON t USING METHOD (k);
+	CREATE OR REPLACE FUNCTION indexed() RETURNS trigger LANGUAGE plpgsql AS
+	$$ BEGIN ASSERT pg_stat_get_xact_numscans('public.i'::regclass) > 0; RETURN NEW; END $$;
+	CREATE TRIGGER indexed BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION indexed();
+	ALTER TABLE t ENABLE ALWAYS TRIGGER indexed;};
 my $parent = 'CREATE TABLE parent (k int NOT NULL, v int) PARTITION BY LIST (k);';
 my $reference =
   'CREATE TABLE r (k int REFERENCES t (k)); INSERT INTO r VALUES (1) RETURNING k';
@@ -61,6 +69,8 @@ my %probes = (
 		qr/violates exclusion/
 	],
 	'ON CONFLICT (columns)' => [ $indexed, "$skip (k) DO NOTHING RETURNING k", qr/^2$/ ],
+	'ON CONFLICT (column operator_class)' =>
+	  [ $indexed, "$skip (k int4_ops) DO NOTHING RETURNING k", qr/^2$/ ],
 	'Other ON CONFLICT, library loaded' =>
 	  [ $indexed, "LOAD 'fasthash'; $skip DO NOTHING RETURNING k", qr/^2$/ ],
 	'Other ON CONFLICT, library not loaded' => [
@@ -102,6 +112,8 @@ my %probes = (
 		$identity, sub { replicate($identity =~ s/METHOD/$_[0]/r) },
 		qr/^2$/, qr/replica identity/
 	],
+	'Any index for REPLICA IDENTITY FULL on a subscriber' =>
+	  [ $full_identity, sub { replicate($must_use_index =~ s/METHOD/$_[0]/r) }, qr/^2$/ ],
 	'PRIMARY KEY or UNIQUE constraint USING INDEX' => [
 		"$indexed ALTER TABLE t ADD UNIQUE USING INDEX i;",
 		"SELECT conname FROM pg_constraint WHERE conrelid = 't'::regclass AND contype = 'u'",
@@ -149,8 +161,12 @@ sub check
 	like($told, qr/NOTICE:.*$notice.*HINT:/s, 'a notice says so') if $told_by eq 'notice';
 	like($told, qr/ERROR: .*(access method|not a btree)/, 'an error says so')
 	  if $told_by eq 'error';
+	like("@results", qr/ERROR/, 'the statement fails') if $told_by eq 'failure';
 	unlike("$told @results", qr/ERROR/, 'nothing fails') if $told_by eq 'plan';
-	like($told_by, qr/^(notice|error|plan)$/, 'the table says how one learns of it');
+	like(
+		$told_by,
+		qr/^(notice|error|failure|plan)$/,
+		'the table says how one learns of it');
 	return;
 }
 
