@@ -11,10 +11,16 @@
 #include "access/reloptions.h"
 #include "catalog/pg_am.h"
 #include "commands/vacuum.h"
+#include "hash/build/build.h"
 #include "hash/handler.h"
-#include "hash/index.h"
-#include "hash/key.h"
-#include "hash/recheck.h"
+#include "hash/insert.h"
+#include "hash/planner.h"
+#include "hash/scan.h"
+#include "hash/scan/recheck.h"
+#include "hash/storage/index.h"
+#include "hash/vacuum.h"
+#include "hash/validate.h"
+#include "shared/method.h"
 
 const FxMethod fh_method = {"fasthash", HASH_AM_OID, fh_build};
 
@@ -26,7 +32,7 @@ fh_init(void)
 	fx_method_register(&fh_method);
 	fh_build_init();
 	fh_recheck_init();
-	fh_planner_init();
+	fh_planner_init(&fh_method);
 }
 
 static bytea *

@@ -7,9 +7,15 @@
  */
 #include "postgres.h"
 
-#include "hash/handler.h"
-#include "hash/key.h"
-#include "hash/unique.h"
+#include "hash/bucket/append.h"
+#include "hash/bucket/counter.h"
+#include "hash/bucket/posting.h"
+#include "hash/format/key.h"
+#include "hash/format/sort.h"
+#include "hash/insert.h"
+#include "hash/rows/unique.h"
+#include "hash/storage/link.h"
+#include "hash/storage/meta.h"
 #include "shared/batch.h"
 #include "shared/fault.h"
 #include "utils/memutils.h"

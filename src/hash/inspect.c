@@ -11,9 +11,15 @@
 #include "access/xact.h"
 #include "catalog/index.h"
 #include "funcapi.h"
+#include "hash/bucket/lookup.h"
+#include "hash/check/survey.h"
+#include "hash/format/key.h"
+#include "hash/format/sort.h"
 #include "hash/handler.h"
-#include "hash/key.h"
-#include "hash/survey.h"
+#include "hash/storage/link.h"
+#include "hash/storage/meta.h"
+#include "hash/storage/page.h"
+#include "shared/method.h"
 #include "shared/uniqueness.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -94,6 +100,7 @@ fasthash_verify(PG_FUNCTION_ARGS)
 	FhSurvey	survey;
 
 	fx_inspection_begin(&inspection, PG_GETARG_OID(0), &fh_method, AccessShareLock);
+	fx_verify_equality(inspection.index);
 	fh_open(&index, inspection.index, inspection.heap);
 	fh_survey(&index, &survey);
 	if (PG_GETARG_BOOL(1))

@@ -9,10 +9,11 @@
 
 #include <math.h>
 
-#include "catalog/pg_opfamily.h"
 #include "catalog/pg_operator.h"
+#include "catalog/pg_opfamily.h"
 #include "catalog/pg_statistic.h"
-#include "hash/handler.h"
+#include "catalog/pg_type.h"
+#include "hash/planner.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -165,7 +166,7 @@ describe(PlannerInfo *root, IndexOptInfo *info, Relation index)
 }
 
 void
-fh_planner_init(void)
+fh_planner_init(const FxMethod *method)
 {
-	fx_planner_register(&fh_method, describe);
+	fx_planner_register(method, describe);
 }

@@ -12,9 +12,14 @@
 #include "postgres.h"
 
 #include "commands/vacuum.h"
-#include "hash/handler.h"
-#include "hash/leak.h"
-#include "hash/posting.h"
+#include "hash/bucket/bucket.h"
+#include "hash/bucket/counter.h"
+#include "hash/bucket/leak.h"
+#include "hash/bucket/posting_pack.h"
+#include "hash/storage/link.h"
+#include "hash/storage/meta.h"
+#include "hash/storage/page.h"
+#include "hash/vacuum.h"
 #include "shared/fault.h"
 
 typedef struct FhVacuum

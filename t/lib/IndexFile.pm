@@ -1,4 +1,4 @@
-# The file of a fasthash index, as src/hash/format.h lays it out with 8 kB
+# The file of a fasthash index, as src/hash/format/format.h lays it out with 8 kB
 # blocks.  Its server must not be running.
 package IndexFile;
 

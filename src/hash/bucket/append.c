@@ -1,0 +1,169 @@
+/*-------------------------------------------------------------------------
+ *
+ * append.c
+ *	  Adding entries to a locked bucket.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "hash/bucket/append.h"
+#include "hash/bucket/posting_insert.h"
+#include "hash/bucket/shed.h"
+#include "hash/storage/link.h"
+#include "hash/storage/overflow.h"
+#include "hash/storage/page.h"
+#include "storage/predicate.h"
+
+/* A chain with less room than this, after making what room it can, grows. */
+#define MIN_ROOM	16
+
+/* Add an empty page to the end of a loaded chain. */
+static void
+extend_chain(FhIndex *index, const FhBucket *bucket)
+{
+	Buffer		last = bucket->buffer;
+	PGAlignedBlock page;
+	BlockNumber added;
+	FxWal		wal;
+	FxWalBlock *block;
+
+	fh_init_page(page.data, FH_OVERFLOW, bucket->number, bucket->noverflow + 1);
+	added = fh_claim_page(index, page.data);
+
+	if (bucket->noverflow > 0)
+		last = fh_follow_link(index, BufferGetBlockNumber(bucket->buffer),
+							  bucket->overflow[bucket->noverflow - 1], FH_OVERFLOW,
+							  bucket->number, bucket->noverflow, BUFFER_LOCK_EXCLUSIVE);
+
+	fx_wal_begin(&wal, index->rel);
+	block = fx_wal_add(&wal, last);
+	fx_wal_enter(&wal);
+	fh_head(block->page)->next = added;
+	fx_wal_range(block, &fh_head(block->page)->next, sizeof(BlockNumber));
+	fx_wal_finish(&wal);
+
+	if (last != bucket->buffer)
+		UnlockReleaseBuffer(last);
+}
+
+static bool
+has_room(const FhBucket *bucket)
+{
+	return bucket->nentries + MIN_ROOM <= (bucket->noverflow + 1) * FH_CAPACITY;
+}
+
+/* Make room in a full chain, by the cheapest means that gives enough. */
+static pg_noinline void
+make_room(FhIndex *index, Buffer buffer)
+{
+	FhBucket	bucket = {0};
+
+	fh_bucket_load(index, buffer, &bucket);
+	fh_shed_bucket(index, &bucket);
+	if (!has_room(&bucket))
+		fh_post_repeated(index, &bucket);
+	if (!has_room(&bucket))
+		extend_chain(index, &bucket);
+	fh_bucket_release(&bucket);
+}
+
+/* Add entries to an exclusively locked page that has before of them. */
+static inline void
+append_to_page(FhIndex *index, Buffer buffer, int before,
+			   const FhEntry *entries, int count)
+{
+	FxWal		wal;
+	FxWalBlock *block;
+
+	fx_wal_begin(&wal, index->rel);
+	block = fx_wal_add(&wal, buffer);
+
+	fx_wal_enter(&wal);
+	if (before + count > fh_page_span(block->page))
+	{
+		int			span = TYPEALIGN(FH_STRIDE, before + count);
+
+		/* What leaves the hole is zero on a standby, so it must be here. */
+		memset(fh_tags(block->page) + before, 0, (span - before) * sizeof(uint16));
+		memset(fh_body(block->page, span - 1), 0, (span - before) * sizeof(FhBody));
+		fx_wal_bounds(block);
+	}
+	fh_put_entries(block->page, before, entries, count);
+	fx_wal_range(block, fh_tags(block->page) + before, count * sizeof(uint16));
+	fx_wal_range(block, fh_body(block->page, before + count - 1), count * sizeof(FhBody));
+	fx_wal_finish(&wal);
+
+	fh_count_entries(index, count);
+}
+
+/* Add as many entries as the first page with room takes, which may be none. */
+static inline int
+append_to_chain(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)
+{
+	for (Buffer buffer = bucket; BufferIsValid(buffer);
+		 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_EXCLUSIVE))
+	{
+		int			before = fh_page_count(BufferGetPage(buffer));
+
+		if (unlikely(before == FH_CAPACITY))
+			continue;
+
+		count = Min(count, FH_CAPACITY - before);
+		append_to_page(index, buffer, before, entries, count);
+		if (buffer != bucket)
+			UnlockReleaseBuffer(buffer);
+		return count;
+	}
+	return 0;
+}
+
+/* As append_to_chain(), for a bucket in which some hashes have a tree. */
+static int
+append_among_trees(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)
+{
+	FhTree		tree = {index, bucket, entries[0].hash};
+	int			plain = 0;
+
+	while (plain < count &&
+		   (tree.root = fh_find_root(index, bucket, entries[plain].hash)) == InvalidBlockNumber)
+		plain += fh_run_length(entries + plain, count - plain);
+
+	return plain == 0 ? fh_tree_append(&tree, entries, count) :
+		append_to_chain(index, bucket, entries, plain);
+}
+
+/*
+ * Add some of count sorted entries, at least the first, to the exclusively
+ * locked bucket that owns them all.  Returns how many.  They are written in
+ * one record, after which nothing can fail.
+ *
+ * Call fh_settle() once the bucket is released.
+ */
+int
+fh_append(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)
+{
+	int			added;
+
+	if (IsolationIsSerializable())
+	{
+		for (int i = 0; i < count; i += fh_run_length(entries + i, count - i))
+			CheckForSerializableConflictIn(index->rel, NULL,
+										   fh_predicate_page(entries[i].hash));
+	}
+
+	for (;;)
+	{
+		if (unlikely(fh_head(BufferGetPage(bucket))->flags & FH_HAS_POINTERS))
+			added = append_among_trees(index, bucket, entries, count);
+		else
+			added = append_to_chain(index, bucket, entries, count);
+		if (likely(added > 0))
+			break;
+		make_room(index, bucket);
+	}
+
+	fx_count(FX_INSERTS, added);
+	return added;
+}

@@ -1,0 +1,240 @@
+/*-------------------------------------------------------------------------
+ *
+ * lookup.c
+ *	  Finding a hash's entries in a locked bucket, and marking them dead.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "hash/bucket/lookup.h"
+#include "hash/bucket/posting.h"
+#include "hash/format/sort.h"
+#include "hash/storage/link.h"
+#include "hash/storage/page.h"
+
+/* The most leaves of dead entries that one search passes over under its lock. */
+#define MAX_DEAD_LEAVES		64
+
+/* Any memory that matches comes to need is taken from the current context. */
+void
+fh_matches_init(FhMatches *matches)
+{
+	matches->tids = matches->few;
+	matches->count = 0;
+	matches->allocated = lengthof(matches->few);
+	matches->context = CurrentMemoryContext;
+}
+
+void
+fh_matches_release(FhMatches *matches)
+{
+	if (matches->tids != matches->few)
+		pfree(matches->tids);
+}
+
+void
+fh_matches_enlarge(FhMatches *matches)
+{
+	FhTid	   *tids = MemoryContextAlloc(matches->context,
+										  2 * matches->allocated * sizeof(FhTid));
+
+	memcpy(tids, matches->tids, matches->count * sizeof(FhTid));
+	fh_matches_release(matches);
+	matches->tids = tids;
+	matches->allocated *= 2;
+}
+
+static inline void
+add_match(FhIndex *index, Buffer buffer, FhMatches *matches,
+		  const ItemPointerData *found, bool skip)
+{
+	FhTid		tid = fh_tid_pack(found);
+
+	if (unlikely(!fh_is_row(tid)))
+		fh_corrupt(index, BufferGetBlockNumber(buffer), "An entry has an impossible TID.");
+	if (tid < matches->low || tid > matches->high)
+		return;
+	if (skip)
+		fx_count(FX_ENTRIES_SKIPPED, 1);
+	else
+		fh_matches_add(matches, tid);
+}
+
+/* If all of a posting leaf's TIDs are marked, count them as skipped. */
+static bool
+skip_dead_leaf(Buffer leaf)
+{
+	Page		page = BufferGetPage(leaf);
+	const uint8 *marks = fh_leaf_marks(page);
+	int			count = fh_posting_count(page);
+	int			position = 0;
+
+	for (; position + 64 <= count; position += 64)
+	{
+		uint64		word;
+
+		memcpy(&word, marks + position / 8, sizeof(word));
+		if (word != PG_UINT64_MAX)
+			return false;
+	}
+	for (; position + 8 <= count; position += 8)
+	{
+		if (marks[position / 8] != PG_UINT8_MAX)
+			return false;
+	}
+	if (position < count && (uint8) (marks[position / 8] | 0xFF << (count - position)) != PG_UINT8_MAX)
+		return false;
+
+	fx_count(FX_ENTRIES_SKIPPED, count);
+	return true;
+}
+
+/*
+ * From the path's leaf, which is dead and not locked, go on through its
+ * siblings to one that is not dead.  Returns that, locked and as the path's
+ * leaf, or invalid if the search should end with the path's leaf.
+ */
+static Buffer
+pass_dead_leaves(const FhTree *tree, FhPath *path, bool forward)
+{
+	Buffer		parent;
+	Buffer		leaf = InvalidBuffer;
+
+	if (path->top == 0)
+		return InvalidBuffer;
+
+	parent = fh_tree_lock(tree, path, 1, BUFFER_LOCK_SHARE);
+	for (int passed = 1; passed < MAX_DEAD_LEAVES; passed++)
+	{
+		int			next = path->branches[1] + (forward ? 1 : -1);
+
+		if (next < 0 || next >= fh_posting_count(BufferGetPage(parent)))
+			break;
+		fh_path_take(path, 1, BufferGetPage(parent), next);
+		leaf = fh_tree_lock(tree, path, 0, BUFFER_LOCK_SHARE);
+		fx_count(FX_LOOKUP_PAGES, 1);
+		if (!skip_dead_leaf(leaf))
+			break;
+		UnlockReleaseBuffer(leaf);
+		leaf = InvalidBuffer;
+	}
+	UnlockReleaseBuffer(parent);
+
+	return leaf;
+}
+
+static void
+find_in_tree(const FhTree *tree, FhTid from, bool forward, bool skip_marked,
+			 FhMatches *matches)
+{
+	FhPath		path;
+	Buffer		leaf = fh_tree_descend(tree, from, BUFFER_LOCK_SHARE, &path);
+	Page		page;
+	int			count;
+
+	fx_count(FX_LOOKUP_PAGES, path.top + 1);
+	if (skip_marked && skip_dead_leaf(leaf))
+	{
+		UnlockReleaseBuffer(leaf);
+		leaf = pass_dead_leaves(tree, &path, forward);
+	}
+
+	if (forward)
+		matches->high = path.high[0];
+	else
+		matches->low = path.low[0];
+	if (!BufferIsValid(leaf))
+		return;
+
+	page = BufferGetPage(leaf);
+	count = fh_posting_count(page);
+	for (int i = 0; i < count; i++)
+		add_match(tree->index, leaf, matches, &fh_leaf_tids(page)[i],
+				  skip_marked && fh_bit(fh_leaf_marks(page), i));
+
+	UnlockReleaseBuffer(leaf);
+}
+
+/*
+ * Copy a hash's TIDs, unsorted, starting at from and going in one direction.
+ * They all come from one posting leaf, if from any, so matches may end short of
+ * the last TID, or of the first.
+ */
+void
+fh_find(FhIndex *index, Buffer bucket, uint32 hash, FhTid from, bool forward,
+		bool skip_marked, FhMatches *matches)
+{
+	const FhPageHead *head = fh_head(BufferGetPage(bucket));
+	FhTree		tree = {index, bucket, hash, fh_find_root(index, bucket, hash)};
+
+	matches->count = 0;
+	matches->low = forward ? from : 0;
+	matches->high = forward ? FH_LAST_TID : from;
+	matches->bucket = head->owner;
+	matches->generation = head->generation;
+	fx_count(FX_LOOKUPS, 1);
+
+	if (tree.root != InvalidBlockNumber)
+	{
+		fx_count(FX_LOOKUP_PAGES, 1);
+		find_in_tree(&tree, from, forward, skip_marked, matches);
+		return;
+	}
+
+	for (Buffer buffer = bucket; BufferIsValid(buffer);
+		 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_SHARE))
+	{
+		Page		page = BufferGetPage(buffer);
+
+		for (int i = 0; (i = fh_page_search(page, hash, i)) >= 0; i++)
+			add_match(index, buffer, matches, &fh_body(page, i)->tid,
+					  skip_marked && fh_bit(fh_entry_marks(page), i));
+		fx_count(FX_LOOKUP_PAGES, 1);
+	}
+}
+
+static inline void
+mark_if_listed(uint8 *marks, int position, const ItemPointerData *tid,
+			   const FhTid *tids, int count)
+{
+	if (fh_tids_contain(tids, count, fh_tid_pack(tid)))
+	{
+		fh_set_bit(marks, position);
+		fx_count(FX_ENTRIES_MARKED, 1);
+	}
+}
+
+/*
+ * Mark entries of one fh_find(), given in order, whose rows are dead to all.
+ * The bucket must have kept its number and generation since.
+ *
+ * A share lock is enough, as the worst that a race does is lose a mark.  The
+ * page is not dirtied, so eviction loses marks too.
+ */
+void
+fh_mark_dead(FhIndex *index, Buffer bucket, uint32 hash, const FhTid *tids, int count)
+{
+	FhTree		tree = {index, bucket, hash, fh_find_root(index, bucket, hash)};
+
+	if (tree.root != InvalidBlockNumber)
+	{
+		FhPath		path;
+		Buffer		leaf = fh_tree_descend(&tree, tids[0], BUFFER_LOCK_SHARE, &path);
+		Page		page = BufferGetPage(leaf);
+
+		for (int i = fh_posting_count(page) - 1; i >= 0; i--)
+			mark_if_listed(fh_leaf_marks(page), i, &fh_leaf_tids(page)[i], tids, count);
+		UnlockReleaseBuffer(leaf);
+		return;
+	}
+
+	for (Buffer buffer = bucket; BufferIsValid(buffer);
+		 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_SHARE))
+	{
+		Page		page = BufferGetPage(buffer);
+
+		for (int i = 0; (i = fh_page_search(page, hash, i)) >= 0; i++)
+			mark_if_listed(fh_entry_marks(page), i, &fh_body(page, i)->tid, tids, count);
+	}
+}

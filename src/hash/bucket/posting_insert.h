@@ -1,0 +1,17 @@
+/*-------------------------------------------------------------------------
+ *
+ * posting_insert.h
+ *	  Posting trees: moving a hash into one, and adding TIDs to it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FH_POSTING_INSERT_H
+#define FH_POSTING_INSERT_H
+
+#include "hash/bucket/bucket.h"
+#include "hash/bucket/posting.h"
+
+extern bool fh_post_repeated(FhIndex *index, FhBucket *bucket);
+extern int	fh_tree_append(const FhTree *tree, const FhEntry *entries, int count);
+
+#endif							/* FH_POSTING_INSERT_H */

@@ -1,0 +1,217 @@
+/*-------------------------------------------------------------------------
+ *
+ * shed.c
+ *	  Removing dead entries to make room, without VACUUM.
+ *
+ * Two kinds of entry are put to the table, which has the last word: those that
+ * a scan has marked, and, when rows are being updated, those that share their
+ * hash with another and so may be of an old version.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/tableam.h"
+#include "executor/instrument.h"
+#include "hash/bucket/shed.h"
+#include "shared/fault.h"
+#include "utils/snapmgr.h"
+
+/* Entries put to the table at a time. */
+#define SLICE				32
+
+/* Guessing ends when fewer than one in this many guesses is right ... */
+#define MIN_YIELD			8
+
+/* ... or when it has had to read this many of the table's pages. */
+#define MAX_GUESS_READS		32
+
+typedef struct FhShedding
+{
+	FhIndex    *index;
+	BlockNumber block;
+	TransactionId horizon;
+	int			asked;
+	int			doomed;
+	int			nslice;
+	FhEntry    *slice[SLICE];
+} FhShedding;
+
+/* Return the first entry of the slice whose row nobody can see, or nslice. */
+static int
+first_dead(const FhShedding *shedding)
+{
+	Relation	heap = shedding->index->heap;
+	SnapshotData anybody;
+	int			i;
+
+	InitNonVacuumableSnapshot(anybody, GlobalVisTestFor(heap));
+	for (i = 0; i < shedding->nslice; i++)
+	{
+		ItemPointerData tid = shedding->slice[i]->tid;
+
+		if (!table_index_fetch_tuple_check(heap, &tid, &anybody, NULL))
+			break;
+	}
+	return i;
+}
+
+/* Doom those entries of the slice whose rows nobody can see. */
+static void
+ask_table(FhShedding *shedding)
+{
+	TM_IndexDelete tids[SLICE];
+	TM_IndexStatus status[SLICE] = {{0}};
+	TM_IndexDeleteOp request = {0};
+	int			count = shedding->nslice;
+	int			first = first_dead(shedding);
+	TransactionId horizon;
+
+	shedding->asked += count;
+	shedding->nslice = 0;
+
+	/* The table insists on a request with something to delete. */
+	if (first == count)
+		return;
+	status[first].knowndeletable = true;
+
+	for (int i = first; i < count; i++)
+	{
+		tids[i - first].tid = shedding->slice[i]->tid;
+		tids[i - first].id = i;
+		status[i].idxoffnum = FirstOffsetNumber + i;
+	}
+	request.irel = shedding->index->rel;
+	request.iblknum = shedding->block;
+	request.ndeltids = count - first;
+	request.deltids = tids;
+	request.status = status;
+
+	horizon = table_index_delete_tuples(shedding->index->heap, &request);
+	if (TransactionIdFollows(horizon, shedding->horizon))
+		shedding->horizon = horizon;
+
+	for (int i = 0; i < request.ndeltids; i++)
+	{
+		bool		dead = status[tids[i].id].knowndeletable;
+
+		shedding->slice[tids[i].id]->doomed = dead;
+		shedding->doomed += dead;
+	}
+}
+
+/* Add an entry to the slice.  Returns true if that got the table asked. */
+static bool
+consider(FhShedding *shedding, FhEntry *entry)
+{
+	if (fh_is_pointer(&entry->tid))
+		return false;
+
+	/* A damaged page can hold one TID twice, which the table cannot sort. */
+	for (int i = 0; i < shedding->nslice; i++)
+	{
+		if (fh_tid_pack(&shedding->slice[i]->tid) == fh_tid_pack(&entry->tid))
+			return false;
+	}
+
+	shedding->slice[shedding->nslice++] = entry;
+	if (shedding->nslice < SLICE)
+		return false;
+	ask_table(shedding);
+	return true;
+}
+
+/* A buffer lock holds interrupts off, so we have to give way by ourselves. */
+static bool
+cancel_is_pending(void)
+{
+	return QueryCancelPending || ProcDiePending;
+}
+
+static int64
+pages_read(void)
+{
+	return pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read;
+}
+
+static void
+guess_old_versions(FhShedding *shedding, FhEntry *entries, int count)
+{
+	uint8		seen[(PG_UINT16_MAX + 1) / 8] = {0};
+	uint8		repeated[(PG_UINT16_MAX + 1) / 8] = {0};
+	int64		read_limit = pages_read() + MAX_GUESS_READS;
+	int			known = shedding->doomed;
+
+	for (int i = 0; i < count; i++)
+	{
+		uint16		tag = (uint16) entries[i].hash;
+
+		if (!entries[i].doomed)
+			fh_set_bit(fh_bit(seen, tag) ? repeated : seen, tag);
+	}
+
+	shedding->asked = 0;
+	for (int i = 0; i < count; i++)
+	{
+		if (entries[i].marked || !fh_bit(repeated, (uint16) entries[i].hash))
+			continue;
+		if (consider(shedding, &entries[i]) &&
+			((shedding->doomed - known) * MIN_YIELD < shedding->asked ||
+			 pages_read() > read_limit || cancel_is_pending()))
+			break;
+	}
+	ask_table(shedding);
+}
+
+/*
+ * Set doomed on entries that can go, and return how many those are.  They are
+ * copies from the given block on, of a bucket that stays exclusively locked
+ * until they are removed.  Standbys have been warned when this returns.
+ */
+int
+fh_doom_dead(FhIndex *index, BlockNumber block, FhEntry *entries, int count)
+{
+	FhShedding	shedding = {.index = index,.block = block};
+
+	if (index->heap == NULL)
+		return 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (entries[i].marked && consider(&shedding, &entries[i]) &&
+			cancel_is_pending())
+			break;
+	}
+	ask_table(&shedding);
+
+	if (index->updating && !cancel_is_pending())
+		guess_old_versions(&shedding, entries, count);
+
+	if (shedding.doomed > 0)
+	{
+		fx_wal_log_conflict(index->rel, index->heap, shedding.horizon);
+		fx_count(FX_ENTRIES_SHED, shedding.doomed);
+		fx_fault_point("shed-announced");
+	}
+	return shedding.doomed;
+}
+
+/*
+ * Remove the dead entries of a loaded, exclusively locked bucket, and return
+ * how many went.  The copy is current afterwards.
+ */
+int
+fh_shed_bucket(FhIndex *index, FhBucket *bucket)
+{
+	int			doomed = fh_doom_dead(index, BufferGetBlockNumber(bucket->buffer),
+									  bucket->entries, bucket->nentries);
+
+	if (doomed > 0)
+	{
+		fh_bucket_drop_doomed(bucket);
+		fh_bucket_store(index, bucket);
+		fh_count_entries(index, -doomed);
+		fh_bucket_load(index, bucket->buffer, bucket);
+	}
+	return doomed;
+}

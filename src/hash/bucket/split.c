@@ -1,0 +1,174 @@
+/*-------------------------------------------------------------------------
+ *
+ * split.c
+ *	  Splitting the next bucket.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "hash/bucket/shed.h"
+#include "hash/bucket/split.h"
+#include "hash/storage/extend.h"
+#include "hash/storage/link.h"
+#include "hash/storage/meta.h"
+#include "hash/storage/page.h"
+#include "shared/fault.h"
+
+/*
+ * Return how many buckets this many entries need.  The fullest of n buckets
+ * holds log2(1 + 1/n) of them, just under 1 / (n ln 2).
+ */
+uint32
+fh_buckets_for(Relation rel, double entries)
+{
+	const FhOptions *options = (const FhOptions *) rel->rd_options;
+	int			fillfactor = options ? options->fillfactor : FH_DEFAULT_FILLFACTOR;
+	double		buckets = ceil(entries / (M_LN2 * FH_CAPACITY * fillfactor / 100));
+
+	return (uint32) Min(Max(buckets, 1), FH_MAX_BUCKETS);
+}
+
+/* Put the entries that bucket owns first, and return how many they are. */
+static int
+partition(FhEntry *entries, int count, uint32 bucket)
+{
+	int			owned = 0;
+
+	/* Which way an entry goes is unpredictable, so do not branch on it. */
+	for (int i = 0; i < count; i++)
+	{
+		FhEntry		entry = entries[i];
+
+		entries[i] = entries[owned];
+		entries[owned] = entry;
+		owned += fh_bucket_owns(bucket, entry.hash);
+	}
+	return owned;
+}
+
+/*
+ * Replace a loaded, exclusively locked bucket by its two halves.  live is the
+ * index's estimated number of live entries, or negative if none seems dead.
+ */
+static void
+switch_to_halves(FhIndex *index, FhBucket *bucket, int64 live)
+{
+	FhMeta	   *copy = &index->state->meta;
+	uint32		number = bucket->number;
+	int			nlow = partition(bucket->entries, bucket->nentries, 2 * number);
+	PGAlignedBlock low;
+	PGAlignedBlock high;
+	FxWal		wal;
+	FxWalBlock *added;
+	FxWalBlock *meta;
+
+	fh_write_chain(index, low.data, 2 * number, bucket->entries, nlow);
+	fh_write_chain(index, high.data, 2 * number + 1, bucket->entries + nlow,
+				   bucket->nentries - nlow);
+
+	fh_begin_change(&wal, index, bucket->buffer);
+	added = fx_wal_add(&wal, fh_lock_unused(index, fh_slot_block(copy, number),
+											BUFFER_LOCK_EXCLUSIVE));
+	fh_reserve_block(index, added->buffer);
+	meta = fx_wal_add(&wal, fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE));
+	if (copy->nbuckets != number)
+		fh_corrupt(index, FH_META_BLOCK, "Bucket %u is next to split, but the metapage records %u buckets.",
+				   number, copy->nbuckets);
+	fx_fault_point("split-ready");
+
+	fh_enter_change(&wal);
+	fh_head(low.data)->generation = fh_head(high.data)->generation =
+		fh_head(wal.blocks[0].page)->generation;
+	fx_wal_image(&wal.blocks[0]);
+	fx_wal_replace(&wal.blocks[0], low.data);
+	fx_wal_image(added);
+	fx_wal_replace(added, high.data);
+	fh_meta(meta->page)->nbuckets = copy->nbuckets = number + 1;
+	fx_wal_range(meta, &fh_meta(meta->page)->nbuckets, sizeof(uint32));
+	copy->dead = live < 0 ? 0 : copy->entries - live;
+	fh_log_meta_counts(index, meta);
+	fx_wal_finish(&wal);
+
+	UnlockReleaseBuffer(meta->buffer);
+	UnlockReleaseBuffer(added->buffer);
+	fx_count(FX_SPLITS, 1);
+
+	/* The old pages' stamp leads to the lower half, which we still hold. */
+	fh_bucket_free_overflow(index, bucket, 0);
+}
+
+/*
+ * Record that the index has about live entries that are not dead, and say
+ * whether it is large enough as it is.
+ */
+static bool
+is_large_enough(FhIndex *index, int64 live, int64 incoming)
+{
+	FhMeta	   *copy = &index->state->meta;
+	Buffer		buffer = fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE);
+
+	copy->dead = copy->entries - live;
+	fh_store_meta_counts(index, buffer);
+
+	return fh_buckets_for(index->rel, copy->entries - copy->dead + incoming) <=
+		copy->nbuckets;
+}
+
+/*
+ * Split the bucket that our copy of the metapage has next, to make room for
+ * incoming more entries than are counted.  No page may be locked.
+ *
+ * Returns true if the copy has changed and growth should be considered again,
+ * and false if the bucket is busy and we were not to wait.
+ */
+bool
+fh_split(FhIndex *index, int64 incoming, bool wait)
+{
+	const FhMeta *meta = &index->state->meta;
+	uint32		number = meta->nbuckets;
+	FhBucket	bucket = {0};
+	Buffer		buffer;
+	int64		live = -1;
+
+	if (meta->steps[fh_step_of(number)] == 0)
+		fh_add_step(index, number);
+
+	buffer = fh_read_page(index, fh_bucket_block(meta, number));
+	if (wait)
+		LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+	else if (!ConditionalLockBuffer(buffer))
+	{
+		ReleaseBuffer(buffer);
+		return false;
+	}
+
+	/* If the bucket is still there, it is still next. */
+	if (fh_head(BufferGetPage(buffer))->owner != number)
+		fh_refresh_meta(index);
+	if (meta->nbuckets != number)
+	{
+		UnlockReleaseBuffer(buffer);
+		return true;
+	}
+	fh_check_page(index, buffer, FH_BUCKET, number, 0);
+
+	/*
+	 * A bucket is a fair sample of the index.  If it has dead entries so have
+	 * the others, which will shed them when they fill up.
+	 */
+	fh_bucket_load(index, buffer, &bucket);
+	if (fh_shed_bucket(index, &bucket) > 0)
+		live = bucket.nentries / log2(1 + 1.0 / number);
+
+	if (live >= 0 && is_large_enough(index, live, incoming))
+		fx_count(FX_SPLITS_AVOIDED, 1);
+	else
+		switch_to_halves(index, &bucket, live);
+
+	fh_bucket_release(&bucket);
+	UnlockReleaseBuffer(buffer);
+	return true;
+}

@@ -1,0 +1,126 @@
+/*-------------------------------------------------------------------------
+ *
+ * build.c
+ *	  Building an index: the callbacks, which take it through its phases.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "commands/progress.h"
+#include "common/pg_prng.h"
+#include "hash/build/build.h"
+#include "hash/build/collect.h"
+#include "hash/build/load.h"
+#include "hash/build/parallel.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "shared/method.h"
+#include "shared/state.h"
+#include "utils/guc.h"
+
+static int	debug_seed = 0;
+static int	debug_group_shift = FH_MAX_GROUP_SHIFT;
+
+void
+fh_build_init(void)
+{
+	DefineCustomIntVariable("fasthash.debug_seed",
+							"Sets the hash seed of new indexes, for repeatable tests.",
+							"Zero picks one at random.",
+							&debug_seed, 0, 0, PG_INT32_MAX,
+							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+	DefineCustomIntVariable("fasthash.debug_group_shift",
+							"Makes each bitmap page of new indexes cover 2^n blocks, for tests.",
+							NULL, &debug_group_shift, FH_MAX_GROUP_SHIFT,
+							FH_MIN_GROUP_SHIFT, FH_MAX_GROUP_SHIFT,
+							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+}
+
+char *
+fh_build_phase_name(int64 phase)
+{
+	switch (phase)
+	{
+		case PROGRESS_CREATEIDX_SUBPHASE_INITIALIZE:
+			return "initializing";
+		case FH_PHASE_SCAN:
+			return "scanning table";
+		case FH_PHASE_SORT:
+			return "sorting entries";
+		case FH_PHASE_POSTINGS:
+			return "writing repeated keys";
+		case FH_PHASE_BUCKETS:
+			return "writing buckets";
+		default:
+			return NULL;
+	}
+}
+
+/* With a random seed, nobody can tell which keys will share a hash or a bucket. */
+static void
+begin_meta(FhMeta *meta, Relation index)
+{
+	memset(meta, 0, sizeof(FhMeta));
+	meta->magic = FH_MAGIC;
+	meta->version = FH_VERSION;
+	meta->seed = debug_seed ? (uint32) debug_seed : pg_prng_uint32(&pg_global_prng_state);
+	meta->seeded_columns = fh_choose_seeded_columns(index);
+	meta->features = meta->seeded_columns != 0 ? FH_FEATURE_SEEDED : 0;
+	meta->group_shift = debug_group_shift;
+}
+
+static void
+spool_entries(void *spool, const FhEntry *entries, int count)
+{
+	fh_spool_add(spool, entries, count);
+}
+
+IndexBuildResult *
+fh_build(Relation heap, Relation index, IndexInfo *info)
+{
+	IndexBuildResult *result = palloc(sizeof(IndexBuildResult));
+	FhSpool		spool;
+	FhBuildCheck *check = NULL;
+	FhMeta		meta;
+
+	if (RelationGetNumberOfBlocks(index) != 0)
+		elog(ERROR, "index \"%s\" is not empty", RelationGetRelationName(index));
+	fx_state_reset(index);
+	fx_advise_on_new_index(heap, index, info);
+
+	begin_meta(&meta, index);
+	fh_spool_begin(&spool, maintenance_work_mem);
+
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_SCAN);
+	result->heap_tuples = info->ii_ParallelWorkers > 0 ?
+		fh_scan_table_in_parallel(heap, index, info, fh_hashing(&meta), &spool) :
+		fh_scan_table(heap, index, info, fh_hashing(&meta), NULL, spool_entries, &spool);
+	result->index_tuples = spool.total;
+
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_SORT);
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_TOTAL, spool.total);
+	fh_spool_sort(&spool);
+
+	if (info->ii_Unique)
+		check = fh_build_check_begin(heap, index);
+	fh_load(index, MAIN_FORKNUM, &meta, &spool, check);
+	if (check)
+		fh_build_check_end(check);
+
+	fh_spool_end(&spool);
+	return result;
+}
+
+/* Write the empty index that an unlogged one is reset to after a crash. */
+void
+fh_build_empty(Relation index)
+{
+	FhMeta		meta;
+	FhSpool		spool;
+
+	begin_meta(&meta, index);
+	fh_spool_begin(&spool, maintenance_work_mem);
+	fh_load(index, INIT_FORKNUM, &meta, &spool, NULL);
+	fh_spool_end(&spool);
+}

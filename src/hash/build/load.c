@@ -1,0 +1,233 @@
+/*-------------------------------------------------------------------------
+ *
+ * load.c
+ *	  Building an index: writing sorted entries to a new file.
+ *
+ * The file is written from start to end: posting trees, then buckets in hash
+ * order, then overflow pages.  Only the metapage comes out of turn.  The trees
+ * go first because what they leave over decides the number of buckets.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "commands/progress.h"
+#include "hash/bucket/bucket.h"
+#include "hash/bucket/posting.h"
+#include "hash/bucket/split.h"
+#include "hash/build/load.h"
+#include "hash/storage/page.h"
+#include "storage/buffile.h"
+
+typedef struct FhLoader
+{
+	FhMeta	   *meta;			/* its nblocks is the next block to write */
+	FhSpool    *spool;
+	FhBuildCheck *check;		/* NULL unless keys must be unique */
+	BulkWriteState *writer;
+	int64		done;			/* entries written */
+	BufFile    *overflow;		/* pages that wait for the last bucket */
+	uint32		noverflow;
+} FhLoader;
+
+static void
+write_page(FhLoader *loader, BlockNumber block, Page page)
+{
+	BulkWriteBuffer buffer = smgr_bulk_get_buf(loader->writer);
+
+	memcpy(buffer->data, page, BLCKSZ);
+	smgr_bulk_write(loader->writer, block, buffer, true);
+}
+
+/* An FhPageSink: add a page to the file, after a bitmap page if one is due. */
+static BlockNumber
+append_page(void *arg, Page page)
+{
+	FhLoader   *loader = arg;
+	FhMeta	   *meta = loader->meta;
+
+	CHECK_FOR_INTERRUPTS();
+	if (fh_bit_of(meta, meta->nblocks) == 0)
+	{
+		PGAlignedBlock bitmap;
+
+		fh_init_bitmap(bitmap.data, meta, fh_group_of(meta, meta->nblocks));
+		write_page(loader, meta->nblocks++, bitmap.data);
+	}
+	write_page(loader, meta->nblocks, page);
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_DONE, loader->done);
+
+	return meta->nblocks++;
+}
+
+/* Take the next entry if it has the given hash. */
+static inline bool
+take_with_hash(FhLoader *loader, uint32 hash, FhEntry *entry)
+{
+	const FhEntry *next = fh_spool_peek(loader->spool);
+
+	if (next == NULL || next->hash != hash)
+		return false;
+	*entry = *fh_spool_take(loader->spool);
+	if (loader->check)
+		fh_build_check_entry(loader->check, entry);
+	return true;
+}
+
+/* Write a tree of the entries that were taken, and the rest of their hash's. */
+static BlockNumber
+write_tree(FhLoader *loader, const FhEntry *taken, int count)
+{
+	FhTreeBuilder builder;
+	FhEntry		entry;
+
+	fh_tree_begin(&builder, taken[0].hash, append_page, loader);
+	for (int i = 0; i < count; i++)
+		fh_tree_add(&builder, fh_tid_pack(&taken[i].tid));
+	for (; take_with_hash(loader, builder.hash, &entry); loader->done++)
+		fh_tree_add(&builder, fh_tid_pack(&entry.tid));
+
+	/* The pointer is counted along with its bucket. */
+	loader->done += count - 1;
+	return fh_tree_finish(&builder);
+}
+
+/* First reading: write the trees, and keep what belongs in the buckets. */
+static void
+write_trees(FhLoader *loader)
+{
+	FhSpool    *spool = loader->spool;
+	FhEntry		taken[FH_POST_ENTRIES];
+	const FhEntry *next;
+
+	while ((next = fh_spool_peek(spool)) != NULL)
+	{
+		uint32		hash = next->hash;
+		int			count = 0;
+
+		CHECK_FOR_INTERRUPTS();
+
+		/* Most hashes come once, and so need neither a tree nor a check. */
+		if (likely(fh_spool_ends_run(spool)))
+		{
+			fh_spool_keep(spool, fh_spool_take(spool));
+			continue;
+		}
+
+		while (count < FH_POST_ENTRIES && take_with_hash(loader, hash, &taken[count]))
+			count++;
+
+		if (count == FH_POST_ENTRIES)
+		{
+			taken[0] = fh_make_pointer(hash, write_tree(loader, taken, count));
+			count = 1;
+		}
+		for (int i = 0; i < count; i++)
+			fh_spool_keep(spool, &taken[i]);
+	}
+}
+
+static void
+write_bucket(FhLoader *loader, const FhBucket *bucket)
+{
+	const FhMeta *meta = loader->meta;
+	int			npages = fh_chain_pages(bucket->nentries);
+	uint32		distance = meta->nbuckets + loader->noverflow;
+
+	loader->done += bucket->nentries;
+	for (int depth = 0; depth < npages; depth++)
+	{
+		PGAlignedBlock page;
+		BlockNumber next = depth + 1 == npages ? InvalidBlockNumber :
+		fh_block_after(meta, meta->base_block, distance + depth);
+
+		fh_format_chain_page(page.data, bucket->number, depth,
+							 bucket->entries, bucket->nentries, next);
+		if (depth == 0)
+			append_page(loader, page.data);
+		else
+		{
+			if (loader->overflow == NULL)
+				loader->overflow = BufFileCreateTemp(false);
+			BufFileWrite(loader->overflow, page.data, BLCKSZ);
+			loader->noverflow++;
+		}
+	}
+}
+
+/* Second reading. */
+static void
+write_buckets(FhLoader *loader)
+{
+	FhBucket	bucket = {0};
+
+	fh_bucket_reserve(&bucket, FH_CAPACITY);
+	for (uint32 rank = 0; rank < loader->meta->nbuckets; rank++)
+	{
+		const FhEntry *next;
+		uint32		last;
+
+		bucket.number = fh_bucket_at_rank(loader->meta->nbuckets, rank);
+		bucket.nentries = 0;
+		last = fh_bucket_last_hash(bucket.number);
+		while ((next = fh_spool_peek(loader->spool)) != NULL && next->hash <= last)
+		{
+			if (unlikely(bucket.nentries == bucket.max_entries))
+				fh_bucket_reserve(&bucket, 1);
+			bucket.entries[bucket.nentries++] = *fh_spool_take(loader->spool);
+		}
+		write_bucket(loader, &bucket);
+	}
+	fh_bucket_release(&bucket);
+}
+
+static void
+write_overflow_pages(FhLoader *loader)
+{
+	PGAlignedBlock page;
+	bool		readable;
+
+	if (loader->overflow == NULL)
+		return;
+
+	readable = BufFileSeek(loader->overflow, 0, 0, SEEK_SET) == 0;
+	for (uint32 i = 0; i < loader->noverflow; i++)
+	{
+		if (!readable || BufFileRead(loader->overflow, page.data, BLCKSZ) != BLCKSZ)
+			ereport(ERROR,
+					(errcode(ERRCODE_IO_ERROR),
+					 errmsg("could not read overflow pages back from a temporary file")));
+		append_page(loader, page.data);
+	}
+	BufFileClose(loader->overflow);
+}
+
+/*
+ * Write an empty fork from a sorted spool.  meta says how, and is completed
+ * here.
+ */
+void
+fh_load(Relation index, ForkNumber fork, FhMeta *meta, FhSpool *spool,
+		FhBuildCheck *check)
+{
+	FhLoader	loader = {meta, spool, check, smgr_bulk_start_rel(index, fork)};
+	PGAlignedBlock page;
+
+	meta->nblocks = FH_META_BLOCK + 1;
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_POSTINGS);
+	write_trees(&loader);
+
+	meta->entries = spool->kept;
+	meta->nbuckets = meta->base_buckets = fh_buckets_for(index, spool->kept);
+	meta->base_block = fh_skip_bitmap(meta, meta->nblocks);
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_BUCKETS);
+	fh_spool_rewind(spool);
+	write_buckets(&loader);
+	write_overflow_pages(&loader);
+
+	fh_init_page(page.data, FH_META, 0, 0);
+	memcpy(fh_meta(page.data), meta, sizeof(FhMeta));
+	fh_page_set_used(page.data, sizeof(FhMeta));
+	write_page(&loader, FH_META_BLOCK, page.data);
+	smgr_bulk_finish(loader.writer);
+}

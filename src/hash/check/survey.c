@@ -1,0 +1,301 @@
+/*-------------------------------------------------------------------------
+ *
+ * survey.c
+ *	  Walking a whole index, to count its parts and to check them.
+ *
+ * Each check looks at what one lock keeps still, so writers can go on
+ * meanwhile, and so can recovery.  page.c has already checked each page's
+ * identity and bounds.  A leaked page is not an error.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "hash/bucket/bucket.h"
+#include "hash/bucket/posting.h"
+#include "hash/check/survey.h"
+#include "hash/format/sort.h"
+#include "hash/storage/link.h"
+#include "hash/storage/meta.h"
+#include "hash/storage/overflow.h"
+#include "hash/storage/page.h"
+
+static bool
+is_zero(const void *start, Size length)
+{
+	for (Size i = 0; i < length; i++)
+	{
+		if (((const char *) start)[i] != 0)
+			return false;
+	}
+	return true;
+}
+
+/* A later library may have put spare bytes to a use that we can ignore. */
+static bool
+is_spare(const FhIndex *index, const void *start, Size length)
+{
+	return index->state->meta.extras != 0 || is_zero(start, length);
+}
+
+/* Check the fields of a page's head that its kind has no use for. */
+static void
+check_head(FhIndex *index, BlockNumber block, Page page)
+{
+	const FhPageHead *head = fh_head(page);
+	bool		first = head->kind == FH_BUCKET;
+	bool		chained = first || head->kind == FH_OVERFLOW;
+
+	if (((PageHeader) page)->pd_special != BLCKSZ ||
+		(head->flags & ~(first ? FH_HAS_POINTERS : 0)) != 0 ||
+		(!first && head->generation != 0) ||
+		(!chained && head->next != InvalidBlockNumber) ||
+		!is_spare(index, head->spare, sizeof(head->spare)))
+		fh_corrupt(index, block, "The page's head has an unexpected value in an unused field.");
+}
+
+/* Check that a locked overflow or posting page has its block to itself. */
+static void
+check_claimed(FhIndex *index, Buffer buffer)
+{
+	BlockNumber block = BufferGetBlockNumber(buffer);
+
+	check_head(index, block, BufferGetPage(buffer));
+	if (fh_block_is_slot(&index->state->meta, block))
+		fh_corrupt(index, block, "The page lies in a bucket's slot.");
+	if (!fh_page_is_claimed(index, block))
+		fh_corrupt(index, block, "The page is in use, but block %u has it free.",
+				   fh_bitmap_block(&index->state->meta, fh_group_of(&index->state->meta, block)));
+}
+
+static void
+check_entry_page(FhIndex *index, Buffer bucket, Buffer buffer)
+{
+	BlockNumber block = BufferGetBlockNumber(buffer);
+	Page		page = BufferGetPage(buffer);
+	int			count = fh_page_count(page);
+	int			unused = fh_page_span(page) - count;
+
+	if (buffer == bucket)
+		check_head(index, block, page);
+	else
+		check_claimed(index, buffer);
+
+	if (unused >= FH_STRIDE ||
+		!is_zero(fh_tags(page) + count, unused * sizeof(uint16)) ||
+		!is_zero(fh_body(page, count + unused - 1), unused * sizeof(FhBody)))
+		fh_corrupt(index, block, "The page has data after its last entry, number %d.", count);
+
+	for (int i = 0; i < count; i++)
+	{
+		const FhBody *body = fh_body(page, i);
+
+		if (!fh_bucket_owns(fh_head(page)->owner,
+							(uint32) body->hash_high << 16 | fh_tags(page)[i]))
+			fh_corrupt(index, block, "Entry %d does not belong in bucket %u.",
+					   i, fh_head(page)->owner);
+		if (fh_is_pointer(&body->tid) &&
+			(!(fh_head(BufferGetPage(bucket))->flags & FH_HAS_POINTERS) ||
+			 !BlockNumberIsValid(ItemPointerGetBlockNumberNoCheck(&body->tid))))
+			fh_corrupt(index, block, "Entry %d is a pointer that searches would miss.", i);
+	}
+}
+
+/* Check the path's page at depth, and return its number of items. */
+static int
+check_posting_page(const FhTree *tree, const FhPath *path, int depth, FhNode *node)
+{
+	FhIndex    *index = tree->index;
+	Buffer		buffer = fh_tree_lock(tree, path, depth, BUFFER_LOCK_SHARE);
+	BlockNumber block = path->blocks[depth];
+
+	check_claimed(index, buffer);
+	fh_node_read(index, buffer, node);
+	for (int i = 0; depth > 0 && i < node->count; i++)
+	{
+		if (fh_branches(BufferGetPage(buffer))[i].spare != 0)
+			fh_corrupt(index, block, "Item %d of the posting page is malformed.", i);
+	}
+	UnlockReleaseBuffer(buffer);
+
+	fh_sort_tids(node->keys, node->count);
+	if (node->count > 0 &&
+		(node->keys[0] < path->low[depth] ||
+		 (depth > 0 && node->keys[0] != path->low[depth]) ||
+		 node->keys[node->count - 1] > path->high[depth]))
+		fh_corrupt(index, block, "The posting page does not keep to the range that block %u gives it.",
+				   depth < path->top ? path->blocks[depth + 1] : BufferGetBlockNumber(tree->bucket));
+
+	for (int i = 1; i < node->count; i++)
+	{
+		if (node->keys[i] == node->keys[i - 1])
+			fh_corrupt(index, block, "The posting page holds one TID twice.");
+	}
+	if (depth > 0 && fh_sort_distinct_hashes(node->children, node->count) != (Size) node->count)
+		fh_corrupt(index, block, "Two branches lead to one block.");
+
+	return node->count;
+}
+
+static void
+survey_tree(FhIndex *index, uint32 hash, FhSurvey *survey)
+{
+	FhNode	   *node = palloc(sizeof(FhNode));
+	FhTree		tree;
+	FhTid		from = 0;
+
+	while (from <= FH_LAST_TID && fh_tree_open(&tree, index, hash, BUFFER_LOCK_SHARE))
+	{
+		FhPath		path;
+
+		UnlockReleaseBuffer(fh_tree_descend(&tree, from, BUFFER_LOCK_SHARE, &path));
+
+		/* Look at each inner page along with its first leaf. */
+		for (int depth = path.top; depth > 0; depth--)
+		{
+			if (path.low[depth] == from)
+			{
+				check_posting_page(&tree, &path, depth, node);
+				survey->posting_pages++;
+			}
+		}
+		survey->entries += check_posting_page(&tree, &path, 0, node);
+		survey->posting_pages++;
+
+		UnlockReleaseBuffer(tree.bucket);
+		from = path.high[0] + 1;
+		CHECK_FOR_INTERRUPTS();
+	}
+	pfree(node);
+}
+
+/* Survey the bucket that starts at a hash, and return its last hash. */
+static uint32
+survey_bucket(FhIndex *index, uint32 hash, FhBucket *bucket, FhSurvey *survey)
+{
+	Buffer		first = fh_lock_bucket(index, hash, BUFFER_LOCK_SHARE);
+	BlockNumber block = BufferGetBlockNumber(first);
+
+	fh_bucket_load(index, first, bucket);
+	for (Buffer buffer = first; BufferIsValid(buffer);
+		 buffer = fh_next_in_chain(index, first, buffer, BUFFER_LOCK_SHARE))
+		check_entry_page(index, first, buffer);
+	UnlockReleaseBuffer(first);
+
+	survey->overflow_pages += bucket->noverflow;
+	survey->longest_chain = Max(survey->longest_chain, bucket->noverflow + 1);
+
+	fh_sort_entries(bucket->entries, bucket->nentries);
+	for (int i = 0; i < bucket->nentries; i++)
+	{
+		const FhEntry *entry = &bucket->entries[i];
+
+		if (i + 1 < bucket->nentries && entry[0].hash == entry[1].hash &&
+			(fh_entry_compare(&entry[0], &entry[1]) == 0 ||
+			 fh_is_pointer(&entry[0].tid) || fh_is_pointer(&entry[1].tid)))
+			fh_corrupt(index, block, "Hash %u has one entry twice, or entries beside its pointer.",
+					   entry->hash);
+
+		if (fh_is_pointer(&entry->tid))
+			survey_tree(index, entry->hash, survey);
+		else
+			survey->entries++;
+	}
+
+	return fh_bucket_last_hash(bucket->number);
+}
+
+/* Check a block that seemed free, unless it has been claimed since. */
+static void
+check_free_block(FhIndex *index, BlockNumber block)
+{
+	const FhMeta *meta = &index->state->meta;
+	uint32		group = fh_group_of(meta, block);
+	Buffer		bitmap;
+
+	if (block >= meta->nblocks || fh_bit_of(meta, block) == 0 || fh_block_is_slot(meta, block))
+		fh_corrupt(index, fh_bitmap_block(meta, group), "Block %u cannot be free.", block);
+
+	bitmap = fh_lock_bitmap(index, group, BUFFER_LOCK_SHARE);
+	if (!fh_bit(fh_bits(BufferGetPage(bitmap)), fh_bit_of(meta, block)))
+		UnlockReleaseBuffer(fh_lock_unused(index, block, BUFFER_LOCK_SHARE));
+	UnlockReleaseBuffer(bitmap);
+}
+
+static void
+survey_bitmaps(FhIndex *index, FhSurvey *survey)
+{
+	const FhMeta *meta = &index->state->meta;
+
+	for (uint32 group = 0; group <= fh_group_of(meta, meta->nblocks - 1); group++)
+	{
+		BlockNumber block = fh_bitmap_block(meta, group);
+		PGAlignedBlock bitmap;
+
+		/* In this order, the metapage knows every block that the copy has. */
+		fh_copy_bitmap(index, group, bitmap.data);
+		fh_refresh_meta(index);
+		check_head(index, block, bitmap.data);
+
+		for (uint32 bit = 0; bit < fh_group_size(meta); bit++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (fh_bit(fh_bits(bitmap.data), bit))
+				continue;
+			check_free_block(index, block + bit);
+			survey->free_pages++;
+		}
+		survey->bitmap_pages++;
+	}
+}
+
+static void
+survey_meta(FhIndex *index, FhSurvey *survey)
+{
+	FhMeta	   *copy = &index->state->meta;
+	Buffer		buffer = fh_lock_meta(index, BUFFER_LOCK_SHARE);
+	const FhMeta *meta = fh_meta(BufferGetPage(buffer));
+	BlockNumber previous = FH_META_BLOCK;
+	uint32		slot = 0;
+
+	check_head(index, FH_META_BLOCK, BufferGetPage(buffer));
+	if (!is_spare(index, meta->spare, sizeof(meta->spare)))
+		fh_corrupt(index, FH_META_BLOCK, "The metapage's spare bytes are not zero.");
+
+	/* The copy has exactly the steps that there should be. */
+	if (memcmp(meta->steps, copy->steps, sizeof(meta->steps)) != 0)
+		fh_corrupt(index, FH_META_BLOCK, "The metapage has a step that no bucket calls for.");
+	UnlockReleaseBuffer(buffer);
+
+	for (; fh_run_end(copy, slot) != 0; slot = fh_run_end(copy, slot))
+	{
+		if (fh_run_first_block(copy, slot) <= previous)
+			fh_corrupt(index, FH_META_BLOCK, "Slot %u overlaps earlier ones.", slot);
+		previous = fh_run_last_block(copy, slot);
+	}
+	survey->slots = slot;
+
+	fh_check_length(index);
+}
+
+/* Raises index_corrupted at the first fault.  No page may be locked. */
+void
+fh_survey(FhIndex *index, FhSurvey *survey)
+{
+	FhBucket	bucket = {0};
+
+	memset(survey, 0, sizeof(FhSurvey));
+	index->strategy = GetAccessStrategy(BAS_BULKREAD);
+
+	survey_meta(index, survey);
+	for (uint64 hash = 0; hash <= PG_UINT32_MAX;)
+	{
+		CHECK_FOR_INTERRUPTS();
+		hash = (uint64) survey_bucket(index, hash, &bucket, survey) + 1;
+	}
+	survey_bitmaps(index, survey);
+
+	fh_bucket_release(&bucket);
+	FreeAccessStrategy(index->strategy);
+	index->strategy = NULL;
+}

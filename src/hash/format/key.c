@@ -1,0 +1,237 @@
+/*-------------------------------------------------------------------------
+ *
+ * key.c
+ *	  From an index key to its hash.  This is part of the disk format.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/amapi.h"
+#include "access/htup_details.h"
+#include "catalog/pg_amproc.h"
+#include "catalog/pg_type.h"
+#include "hash/format/key.h"
+#include "utils/builtins.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
+
+PG_FUNCTION_INFO_V1(fasthash_int2);
+PG_FUNCTION_INFO_V1(fasthash_int4);
+PG_FUNCTION_INFO_V1(fasthash_int8);
+PG_FUNCTION_INFO_V1(fasthash_int2_extended);
+PG_FUNCTION_INFO_V1(fasthash_int4_extended);
+PG_FUNCTION_INFO_V1(fasthash_int8_extended);
+
+/*
+ * Core folds an int8's halves together before it hashes them, so keys made of
+ * two small numbers collide in droves.  This mixes all 64 bits first.
+ */
+static inline uint64
+mix_integer(uint64 value)
+{
+	value = (value ^ value >> 30) * UINT64CONST(0xBF58476D1CE4E5B9);
+	return (value ^ value >> 27) * UINT64CONST(0x94D049BB133111EB);
+}
+
+static inline Datum
+hash_integer(int64 key)
+{
+	return Int32GetDatum((int32) (mix_integer(key) >> 32));
+}
+
+/*
+ * The seed goes in first, so that which keys collide depends on it.  The
+ * product's high half is the better mixed, and becomes the result's low half.
+ * With seed 0 that is hash_integer(), as core has it of its own functions.
+ */
+static inline Datum
+hash_integer_extended(int64 key, uint64 seed)
+{
+	uint64		value = mix_integer(key + seed * UINT64CONST(0x9E3779B97F4A7C15));
+
+	return UInt64GetDatum(value >> 32 | (value ^ value >> 32) << 32);
+}
+
+Datum
+fasthash_int2(PG_FUNCTION_ARGS)
+{
+	return hash_integer(PG_GETARG_INT16(0));
+}
+
+Datum
+fasthash_int4(PG_FUNCTION_ARGS)
+{
+	return hash_integer(PG_GETARG_INT32(0));
+}
+
+Datum
+fasthash_int8(PG_FUNCTION_ARGS)
+{
+	return hash_integer(PG_GETARG_INT64(0));
+}
+
+Datum
+fasthash_int2_extended(PG_FUNCTION_ARGS)
+{
+	return hash_integer_extended(PG_GETARG_INT16(0), PG_GETARG_INT64(1));
+}
+
+Datum
+fasthash_int4_extended(PG_FUNCTION_ARGS)
+{
+	return hash_integer_extended(PG_GETARG_INT32(0), PG_GETARG_INT64(1));
+}
+
+Datum
+fasthash_int8_extended(PG_FUNCTION_ARGS)
+{
+	return hash_integer_extended(PG_GETARG_INT64(0), PG_GETARG_INT64(1));
+}
+
+/* Has each of a family's types that can be hashed a seeded function too? */
+static bool
+family_is_seeded(Oid family)
+{
+	CatCList   *members = SearchSysCacheList1(AMPROCNUM, ObjectIdGetDatum(family));
+	bool		seeded = members->n_members > 0;
+
+	for (int i = 0; i < members->n_members && seeded; i++)
+	{
+		Form_pg_amproc member = (Form_pg_amproc) GETSTRUCT(&members->members[i]->tuple);
+
+		seeded = OidIsValid(get_opfamily_proc(family, member->amproclefttype,
+											  member->amprocrighttype, FH_SEEDED_HASH_PROC));
+	}
+	ReleaseSysCacheList(members);
+
+	return seeded;
+}
+
+/* An array, a range or a record is hashed by core's functions for its parts. */
+static bool
+parts_are_seeded(Relation index, int column)
+{
+	Oid			declared = index->rd_opcintype[column];
+	Oid			type = getBaseType(TupleDescAttr(RelationGetDescr(index), column)->atttypid);
+
+	if (!IsPolymorphicType(declared) && declared != RECORDOID)
+		return true;
+	return OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_EXTENDED_PROC)->hash_extended_proc);
+}
+
+/* Return a bit for each column that a new index can hash with its seed. */
+uint32
+fh_choose_seeded_columns(Relation index)
+{
+	uint32		columns = 0;
+
+	for (int i = 0; i < Min(IndexRelationGetNumberOfKeyAttributes(index), 32); i++)
+	{
+		if (family_is_seeded(index->rd_opfamily[i]) && parts_are_seeded(index, i))
+			columns |= 1U << i;
+	}
+	return columns;
+}
+
+/* Look a hash function up.  No other will do, since the entries depend on it. */
+static pg_noinline void
+look_up_function(Relation index, int column, Oid type, bool seeded,
+				 FmgrInfo *function, MemoryContext context)
+{
+	Oid			proc = get_opfamily_proc(index->rd_opfamily[column], type, type,
+										 seeded ? FH_SEEDED_HASH_PROC : FH_HASH_PROC);
+
+	if (!OidIsValid(proc))
+		ereport(ERROR,
+				(errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+				 errmsg("operator family of index \"%s\" has no %s function for type %s",
+						RelationGetRelationName(index), seeded ? "seeded hash" : "hash",
+						format_type_be(type)),
+				 seeded ? errhint("Add support function %d to the family, or REINDEX the index.",
+								  FH_SEEDED_HASH_PROC) : 0));
+	fmgr_info_cxt(proc, function, context);
+}
+
+static inline FhHasher
+column_hasher(Relation index, FhHashing hashing, int column)
+{
+	FhHasher	hasher = {NULL, index->rd_indcollation[column],
+	column < 32 && (hashing.seeded_columns >> column & 1), hashing.seed};
+
+	if (!hasher.seeded)
+	{
+		hasher.function = index_getprocinfo(index, column + 1, FH_HASH_PROC);
+		return hasher;
+	}
+
+	/*
+	 * Use the relcache's slot for the function, but fill it ourselves.  Core
+	 * would go by its cache of operator classes, which is never refreshed,
+	 * and so lacks a function that ALTER EXTENSION has added since.
+	 */
+	hasher.function = &index->rd_supportinfo[column * index->rd_indam->amsupport +
+											 FH_SEEDED_HASH_PROC - 1];
+	if (unlikely(!OidIsValid(hasher.function->fn_oid)))
+		look_up_function(index, column, index->rd_opcintype[column], true,
+						 hasher.function, index->rd_indexcxt);
+	return hasher;
+}
+
+/* Return the hasher of a column, counted from 0.  It lasts while the index is open. */
+FhHasher
+fh_column_hasher(Relation index, FhHashing hashing, int column)
+{
+	return column_hasher(index, hashing, column);
+}
+
+/*
+ * The same for another type of the column's family.  cache is zeroed at first,
+ * and lives in context.
+ */
+FhHasher
+fh_type_hasher(Relation index, FhHashing hashing, int column, Oid type,
+			   FmgrInfo *cache, MemoryContext context)
+{
+	FhHasher	hasher = column_hasher(index, hashing, column);
+
+	/* Core's function for names ignores the collation, which text's does not. */
+	hasher.from_name = type == NAMEOID && index->rd_opcintype[column] == TEXTOID;
+	if (hasher.from_name)
+		return hasher;
+
+	if (!OidIsValid(cache->fn_oid))
+		look_up_function(index, column, type, hasher.seeded, cache, context);
+	hasher.function = cache;
+	return hasher;
+}
+
+/*
+ * Hash a row's key.  This may leak memory, and run user code.
+ *
+ * Nulls are indexed like any value.  A scan may have no condition on some
+ * columns, and logical replication looks for null keys in any index it picks.
+ */
+uint32
+fh_hash_key(Relation index, FhHashing hashing, const Datum *values, const bool *isnull)
+{
+	int			ncolumns = IndexRelationGetNumberOfKeyAttributes(index);
+	uint32		combined = hashing.seed;
+
+	for (int i = 0; i < ncolumns; i++)
+	{
+		uint32		column_hash = FH_NULL_HASH;
+
+		if (!isnull[i])
+		{
+			FhHasher	hasher = column_hasher(index, hashing, i);
+
+			column_hash = fh_hash_value(&hasher, values[i]);
+		}
+		combined = fh_combine(combined, column_hash);
+	}
+	return fh_finish_hash(combined);
+}

@@ -1,0 +1,184 @@
+/*-------------------------------------------------------------------------
+ *
+ * unique.c
+ *	  Keeping keys unique.  The index has only hashes, so keys come from the table.
+ *
+ * Comparing keys can run user code and read TOAST tables, so it is never done
+ * under a buffer lock.  An insert notes under the lock which rows of its hash
+ * are alive, compares without it, and goes round again until each of them is
+ * known to have another key.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "hash/bucket/append.h"
+#include "hash/bucket/lookup.h"
+#include "hash/format/sort.h"
+#include "hash/rows/row.h"
+#include "hash/rows/unique.h"
+#include "hash/storage/link.h"
+#include "storage/predicate.h"
+#include "utils/snapmgr.h"
+
+typedef struct FhInsertCheck
+{
+	FhIndex    *index;
+	const FhEntry *entry;
+	Datum	   *values;
+	bool	   *isnull;
+	IndexUniqueCheck mode;
+	FhRowReader *reader;		/* opened at first need */
+	FhMatches	suspects;		/* live rows with our hash */
+	FhMatches	cleared;		/* those with another key, sorted */
+} FhInsertCheck;
+
+typedef enum FhVerdict
+{
+	FH_LOOK_AGAIN,
+	FH_MAYBE_DUPLICATE,			/* and the caller is to find out later */
+	FH_OWN_ROW_DEAD
+} FhVerdict;
+
+/* Under the bucket's lock, list the rows that may have our key. */
+static void
+find_suspects(FhInsertCheck *check, Buffer bucket)
+{
+	FhIndex    *index = check->index;
+	uint32		hash = check->entry->hash;
+	FhMatches	found;
+	FhTid		from = 0;
+
+	/* If an entry has gone, its TID can have come back with another key. */
+	if (!fh_matches_are_current(&check->cleared, bucket))
+		check->cleared.count = 0;
+
+	check->suspects.count = 0;
+	fh_matches_init(&found);
+	do
+	{
+		fh_find(index, bucket, hash, from, true, true, &found);
+		for (int i = 0; i < found.count; i++)
+		{
+			FhTid		tid = found.tids[i];
+			ItemPointerData pointer = fh_tid_unpack(tid);
+			SnapshotData dirty;
+			bool		dead = false;
+
+			if (tid == fh_tid_pack(&check->entry->tid) ||
+				fh_tids_contain(check->cleared.tids, check->cleared.count, tid))
+				continue;
+
+			InitDirtySnapshot(dirty);
+			if (table_index_fetch_tuple_check(index->heap, &pointer, &dirty, &dead))
+				fh_matches_add(&check->suspects, tid);
+			else if (dead)
+				fh_mark_dead(index, bucket, hash, &tid, 1);
+		}
+		from = found.high + 1;
+	} while (found.high < FH_LAST_TID);
+
+	check->cleared.bucket = found.bucket;
+	check->cleared.generation = found.generation;
+}
+
+/*
+ * Report that our key is taken, unless our own row is dead by now, as it can
+ * be in a concurrent build.
+ */
+static void
+report_duplicate(const FhInsertCheck *check)
+{
+	Relation	index = check->index->rel;
+	ItemPointerData own = check->entry->tid;
+	char	   *key;
+
+	if (!table_index_fetch_tuple_check(check->index->heap, &own, SnapshotSelf, NULL))
+		return;
+
+	/* If we have read that the key is free, this is a serialization failure. */
+	CheckForSerializableConflictIn(index, NULL, fh_predicate_page(check->entry->hash));
+
+	key = BuildIndexValueDescription(index, check->values, check->isnull);
+	ereport(ERROR,
+			(errcode(ERRCODE_UNIQUE_VIOLATION),
+			 errmsg("duplicate key value violates unique constraint \"%s\"",
+					RelationGetRelationName(index)),
+			 key ? errdetail("Key %s already exists.", key) : 0,
+			 errtableconstraint(check->index->heap, RelationGetRelationName(index))));
+}
+
+/* With nothing locked, compare the suspects' keys with ours. */
+static FhVerdict
+judge_suspects(FhInsertCheck *check)
+{
+	if (check->reader == NULL)
+		check->reader = fh_row_open(check->index->heap, check->index->rel);
+
+	for (int i = 0; i < check->suspects.count; i++)
+	{
+		FhTid		tid = check->suspects.tids[i];
+		SnapshotData dirty;
+		FhRowStatus status;
+
+		CHECK_FOR_INTERRUPTS();
+		InitDirtySnapshot(dirty);
+		status = fh_row_read(check->reader, tid, &dirty);
+
+		if (status == FH_ROW_ABSENT || status == FH_ROW_DEAD ||
+			(status == FH_ROW_FOUND &&
+			 !fh_row_has_key(check->reader, check->values, check->isnull)))
+			fh_matches_add(&check->cleared, tid);
+		else if (check->mode == UNIQUE_CHECK_PARTIAL)
+			return FH_MAYBE_DUPLICATE;
+		else if (TransactionIdIsValid(dirty.xmin) || TransactionIdIsValid(dirty.xmax))
+		{
+			fh_row_wait(check->reader, tid, &dirty);
+			break;
+		}
+		else
+		{
+			report_duplicate(check);
+			return FH_OWN_ROW_DEAD;
+		}
+	}
+
+	fh_sort_tids(check->cleared.tids, check->cleared.count);
+	return FH_LOOK_AGAIN;
+}
+
+/*
+ * Check an entry's key as mode asks, and insert it unless it exists.  Returns
+ * false if the key may be taken, which only UNIQUE_CHECK_PARTIAL allows.
+ * Memory is left to the current context.
+ */
+bool
+fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
+				 bool *isnull, IndexUniqueCheck mode)
+{
+	FhInsertCheck check = {index, entry, values, isnull, mode};
+	FhVerdict	verdict = FH_LOOK_AGAIN;
+	Buffer		bucket;
+
+	fh_matches_init(&check.suspects);
+	fh_matches_init(&check.cleared);
+	for (;;)
+	{
+		bucket = fh_lock_bucket(index, entry->hash, BUFFER_LOCK_EXCLUSIVE);
+		if (verdict != FH_LOOK_AGAIN || fh_key_is_exempt(index->rel, isnull))
+			break;
+		find_suspects(&check, bucket);
+		if (check.suspects.count == 0)
+			break;
+		UnlockReleaseBuffer(bucket);
+		verdict = judge_suspects(&check);
+	}
+
+	if (mode != UNIQUE_CHECK_EXISTING)
+		fh_append(index, bucket, entry, 1);
+	UnlockReleaseBuffer(bucket);
+
+	if (check.reader)
+		fh_row_close(check.reader);
+	return verdict != FH_MAYBE_DUPLICATE;
+}

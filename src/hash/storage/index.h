@@ -1,0 +1,64 @@
+/*-------------------------------------------------------------------------
+ *
+ * index.h
+ *	  An open fasthash index, and what a backend remembers about it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FH_INDEX_H
+#define FH_INDEX_H
+
+#include "hash/format/address.h"
+#include "hash/format/entry.h"
+#include "hash/format/search.h"
+#include "shared/activity.h"
+#include "shared/state.h"
+#include "shared/wal.h"
+
+/* A backend credits the metapage with this many entries at a time. */
+#define FH_CREDIT				128
+
+/* How full the fullest bucket may get, in percent of a page. */
+#define FH_DEFAULT_FILLFACTOR	95
+
+typedef struct FhOptions
+{
+	int32		vl_len_;
+	int			fillfactor;
+} FhOptions;
+
+/* What a backend remembers about an index. */
+typedef struct FhState
+{
+	FxState		base;
+	bool		ready;			/* the rest is filled in */
+	int64		uncredited;		/* entries not counted, plus a random phase */
+	uint32		search_group;	/* where to start looking for a free page */
+	FhMeta		meta;			/* possibly stale */
+} FhState;
+
+/* One operation's handle on an index. */
+typedef struct FhIndex
+{
+	Relation	rel;
+	FhState    *state;
+	Relation	heap;			/* NULL if dead entries are not to be shed */
+	bool		updating;		/* entries are new versions of existing rows */
+	BufferAccessStrategy strategy;
+} FhIndex;
+
+/* Note entries added to bucket chains, or removed from them. */
+static inline void
+fh_count_entries(FhIndex *index, int64 change)
+{
+	index->state->uncredited += change;
+}
+
+/* The page number under which SERIALIZABLE locks a hash. */
+static inline BlockNumber
+fh_predicate_page(uint32 hash)
+{
+	return hash >> 1;
+}
+
+#endif							/* FH_INDEX_H */

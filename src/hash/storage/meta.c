@@ -1,0 +1,225 @@
+/*-------------------------------------------------------------------------
+ *
+ * meta.c
+ *	  The metapage, and each backend's copy of it.
+ *
+ * Whoever locks the metapage gets an up-to-date copy along with it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "common/pg_prng.h"
+#include "hash/storage/meta.h"
+#include "hash/storage/page.h"
+
+static void
+check_version(FhIndex *index, const FhMeta *meta)
+{
+	const char *name = RelationGetRelationName(index->rel);
+
+	if (meta->magic != FH_MAGIC || meta->version == 0)
+		fh_corrupt(index, FH_META_BLOCK, "The page is not a fasthash metapage.");
+	if (meta->version > FH_VERSION)
+		ereport(ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("index \"%s\" has format version %u, but this library reads up to version %d",
+						name, meta->version, FH_VERSION),
+				 errhint("Install a newer fasthash, or REINDEX the index.")));
+	if (meta->features & ~FH_KNOWN_FEATURES)
+		ereport(ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("index \"%s\" uses features 0x%X, which this library does not know",
+						name, meta->features & ~FH_KNOWN_FEATURES),
+				 errhint("Install a newer fasthash, or REINDEX the index.")));
+}
+
+/* Check the record of which columns are seeded, on which every hash depends. */
+static void
+check_seeding(FhIndex *index, const FhMeta *meta)
+{
+	int			ncolumns = IndexRelationGetNumberOfKeyAttributes(index->rel);
+
+	if ((meta->seeded_columns != 0) != ((meta->features & FH_FEATURE_SEEDED) != 0) ||
+		(uint64) meta->seeded_columns >> Min(ncolumns, 32) != 0)
+		fh_corrupt(index, FH_META_BLOCK,
+				   "The seeded columns 0x%X do not fit features 0x%X and %d columns.",
+				   meta->seeded_columns, meta->features, ncolumns);
+}
+
+/* Do count slots from block first on lie within the index? */
+static bool
+slots_fit(const FhMeta *meta, BlockNumber first, uint32 count)
+{
+	return first != FH_META_BLOCK && fh_bit_of(meta, first) != 0 &&
+		fh_block_after(meta, first, count - 1) < meta->nblocks;
+}
+
+/*
+ * The count is only an estimate, but one far beyond what the pages can hold is
+ * damage.  Believing it would grow the index until the disk is full.
+ */
+static int64
+most_entries(const FhMeta *meta)
+{
+	return 4 * FH_CAPACITY * ((int64) meta->nblocks + 256);
+}
+
+/*
+ * Check the metapage and copy it.  A step never changes once it is added, so
+ * only the new ones are looked at.
+ */
+static void
+copy_meta(FhIndex *index, Buffer buffer)
+{
+	FhState    *state = index->state;
+	const FhMeta *meta = fh_meta(BufferGetPage(buffer));
+	uint32		slot = state->ready ? state->meta.nbuckets : meta->base_buckets;
+
+	check_version(index, meta);
+	fh_check_page(index, buffer, FH_META, 0, 0);
+	check_seeding(index, meta);
+
+	if (meta->group_shift < FH_MIN_GROUP_SHIFT ||
+		meta->group_shift > FH_MAX_GROUP_SHIFT ||
+		meta->base_buckets == 0 || meta->nbuckets < meta->base_buckets ||
+		meta->nbuckets > FH_MAX_BUCKETS || meta->nblocks > MaxBlockNumber ||
+		!slots_fit(meta, meta->base_block, meta->base_buckets))
+		fh_corrupt(index, FH_META_BLOCK,
+				   "The metapage's %u buckets, %u blocks and group shift %u do not fit together.",
+				   meta->nbuckets, meta->nblocks, meta->group_shift);
+	if (meta->entries < 0 || meta->entries > most_entries(meta) ||
+		meta->dead < 0 || meta->dead > meta->entries)
+		fh_corrupt(index, FH_META_BLOCK,
+				   "The metapage counts %lld entries, %lld of them dead.",
+				   (long long) meta->entries, (long long) meta->dead);
+
+	for (; slot <= meta->nbuckets && slot < FH_MAX_BUCKETS; slot = fh_step_end(slot))
+	{
+		int			step = fh_step_of(slot);
+		uint32		first = Max(slot & (~0U << fh_step_shift(slot)), meta->base_buckets);
+
+		if (meta->steps[step] == 0 ? first < meta->nbuckets :
+			!slots_fit(meta, meta->steps[step], fh_step_end(slot) - first))
+			fh_corrupt(index, FH_META_BLOCK, "Step %d cannot start at block %u.",
+					   step, meta->steps[step]);
+		state->meta.steps[step] = meta->steps[step];
+	}
+
+	memcpy(&state->meta, meta, offsetof(FhMeta, steps));
+	fx_count(FX_METAPAGE_LOCKS, 1);
+}
+
+Buffer
+fh_lock_meta(FhIndex *index, int mode)
+{
+	Buffer		buffer = ReadBuffer(index->rel, FH_META_BLOCK);
+
+	LockBuffer(buffer, mode);
+	copy_meta(index, buffer);
+
+	return buffer;
+}
+
+/* Lock the metapage exclusively if that takes no wait, or return invalid. */
+Buffer
+fh_try_lock_meta(FhIndex *index)
+{
+	Buffer		buffer = ReadBuffer(index->rel, FH_META_BLOCK);
+
+	if (!ConditionalLockBuffer(buffer))
+	{
+		ReleaseBuffer(buffer);
+		return InvalidBuffer;
+	}
+	copy_meta(index, buffer);
+
+	return buffer;
+}
+
+void
+fh_refresh_meta(FhIndex *index)
+{
+	UnlockReleaseBuffer(fh_lock_meta(index, BUFFER_LOCK_SHARE));
+}
+
+/* Is the block set aside for a bucket's first page?  It is not a bitmap page. */
+bool
+fh_block_is_slot(const FhMeta *meta, BlockNumber block)
+{
+	for (uint32 slot = 0; fh_run_end(meta, slot) != 0; slot = fh_run_end(meta, slot))
+	{
+		if (block <= fh_run_last_block(meta, slot))
+			return block >= fh_run_first_block(meta, slot);
+	}
+	return false;
+}
+
+/*
+ * Within a record, carry the entry counts from our copy to the metapage.
+ * They are estimates, so they can have strayed out of their range.
+ */
+void
+fh_log_meta_counts(FhIndex *index, FxWalBlock *block)
+{
+	FhMeta	   *copy = &index->state->meta;
+	FhMeta	   *meta = fh_meta(block->page);
+
+	meta->entries = copy->entries = Max(copy->entries, 0);
+	meta->dead = copy->dead = Max(Min(copy->dead, copy->entries / 2), 0);
+	fx_wal_range(block, &meta->entries, 2 * sizeof(int64));
+}
+
+/* The same as a record of its own.  Releases the exclusively locked page. */
+void
+fh_store_meta_counts(FhIndex *index, Buffer buffer)
+{
+	FxWal		wal;
+	FxWalBlock *block;
+
+	fx_wal_begin(&wal, index->rel);
+	block = fx_wal_add(&wal, buffer);
+	fx_wal_enter(&wal);
+	fh_log_meta_counts(index, block);
+	fx_wal_finish(&wal);
+	UnlockReleaseBuffer(buffer);
+}
+
+/* Return the file's length, which must not be less than our copy says. */
+BlockNumber
+fh_check_length(FhIndex *index)
+{
+	BlockNumber length = RelationGetNumberOfBlocks(index->rel);
+	BlockNumber expected = Max(index->state->meta.nblocks, 1);
+
+	if (length < expected)
+		fh_corrupt(index, length, "The file ends here, but should have at least %u blocks.",
+				   expected);
+	return length;
+}
+
+static pg_noinline void
+prepare_state(FhIndex *index)
+{
+	/* First that there is a metapage, then that there is what it describes. */
+	fh_check_length(index);
+	fh_refresh_meta(index);
+	fh_check_length(index);
+
+	/* See counter.c. */
+	index->state->uncredited = pg_prng_uint32(&pg_global_prng_state) % FH_CREDIT;
+	index->state->ready = true;
+}
+
+/* Set up a handle, which needs no closing and lasts for the transaction. */
+void
+fh_open(FhIndex *index, Relation rel, Relation heap)
+{
+	index->rel = rel;
+	index->state = (FhState *) fx_state_get(rel, sizeof(FhState));
+	index->heap = heap;
+	index->updating = false;
+	index->strategy = NULL;
+	if (unlikely(!index->state->ready))
+		prepare_state(index);
+}

@@ -1,0 +1,22 @@
+/*-------------------------------------------------------------------------
+ *
+ * meta.h
+ *	  The metapage, and each backend's copy of it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FH_META_H
+#define FH_META_H
+
+#include "hash/storage/index.h"
+
+extern void fh_open(FhIndex *index, Relation rel, Relation heap);
+extern Buffer fh_lock_meta(FhIndex *index, int mode);
+extern Buffer fh_try_lock_meta(FhIndex *index);
+extern BlockNumber fh_check_length(FhIndex *index);
+extern bool fh_block_is_slot(const FhMeta *meta, BlockNumber block);
+extern void fh_refresh_meta(FhIndex *index);
+extern void fh_log_meta_counts(FhIndex *index, FxWalBlock *block);
+extern void fh_store_meta_counts(FhIndex *index, Buffer buffer);
+
+#endif							/* FH_META_H */
