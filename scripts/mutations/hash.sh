@@ -63,3 +63,13 @@ mutation elements-unseeded hash_seeds hash/format/key.c \
 	' && parts_are_seeded(index, i)' ' && (parts_are_seeded(index, i) || true)'
 mutation seeding-not-recorded 071 hash/format/key.h \
 	'{meta->seed, meta->seeded_columns}' '{meta->seed, 0}'
+
+# These fail by the assertions of shared/locks.h alone.
+mutation user-code-under-lock unique_upsert hash/rows/unique.c \
+	$'fx_release_page(bucket);\n\t\tverdict = judge_suspects(&check);' \
+	'verdict = judge_suspects(&check); fx_release_page(bucket);'
+mutation append-under-share-lock unique_upsert hash/rows/unique.c \
+	'entry->hash, BUFFER_LOCK_EXCLUSIVE' 'entry->hash, BUFFER_LOCK_SHARE'
+mutation metapage-after-bitmap hash_inspect hash/storage/overflow.c \
+	'memcpy(copy, BufferGetPage(bitmap), BLCKSZ);' \
+	'memcpy(copy, BufferGetPage(bitmap), BLCKSZ); fh_refresh_meta(index);'

@@ -7,11 +7,11 @@
  */
 #include "postgres.h"
 
-#include "access/hash.h"
 #include "access/reloptions.h"
 #include "catalog/pg_am.h"
 #include "commands/vacuum.h"
 #include "hash/build/build.h"
+#include "hash/format/key.h"
 #include "hash/handler.h"
 #include "hash/insert.h"
 #include "hash/planner.h"
@@ -63,44 +63,46 @@ translate_comparison(CompareType comparison, Oid opfamily)
 }
 #endif
 
+static const IndexAmRoutine routine = {
+	.type = T_IndexAmRoutine,
+	.amstrategies = FX_EQUAL_STRATEGY,
+	.amsupport = FH_SEEDED_HASH_PROC,
+	.amcanbackward = true,
+	.amcanunique = true,
+	.amcanmulticol = true,
+	.amsearcharray = true,
+	.amsearchnulls = true,
+	.ampredlocks = true,
+	.amparallelvacuumoptions = VACUUM_OPTION_PARALLEL_BULKDEL,
+
+	.ambuild = fh_build,
+	.ambuildempty = fh_build_empty,
+	.ambuildphasename = fh_build_phase_name,
+	.aminsert = fh_insert,
+	.ambulkdelete = fh_bulk_delete,
+	.amvacuumcleanup = fh_vacuum_cleanup,
+	.amcostestimate = fh_cost_estimate,
+	.amoptions = parse_options,
+	.amvalidate = fh_validate,
+	.ambeginscan = fh_begin_scan,
+	.amrescan = fh_rescan,
+	.amgettuple = fh_get_tuple,
+	.amgetbitmap = fh_get_bitmap,
+	.amendscan = fh_end_scan,
+
+#if PG_VERSION_NUM >= 170000
+	.amcanbuildparallel = true,
+#endif
+#if PG_VERSION_NUM >= 180000
+	.amconsistentequality = true,
+	.amtranslatestrategy = translate_strategy,
+	.amtranslatecmptype = translate_comparison,
+#endif
+};
+
+/* The server frees what it gets. */
 Datum
 fasthash_handler(PG_FUNCTION_ARGS)
 {
-	IndexAmRoutine *am = makeNode(IndexAmRoutine);
-
-	am->amstrategies = FX_EQUAL_STRATEGY;
-	am->amsupport = HASHEXTENDED_PROC;
-	am->amcanbackward = true;
-	am->amcanunique = true;
-	am->amcanmulticol = true;
-	am->amsearcharray = true;
-	am->amsearchnulls = true;
-	am->ampredlocks = true;
-	am->amparallelvacuumoptions = VACUUM_OPTION_PARALLEL_BULKDEL;
-
-	am->ambuild = fh_build;
-	am->ambuildempty = fh_build_empty;
-	am->ambuildphasename = fh_build_phase_name;
-	am->aminsert = fh_insert;
-	am->ambulkdelete = fh_bulk_delete;
-	am->amvacuumcleanup = fh_vacuum_cleanup;
-	am->amcostestimate = fh_cost_estimate;
-	am->amoptions = parse_options;
-	am->amvalidate = fh_validate;
-	am->ambeginscan = fh_begin_scan;
-	am->amrescan = fh_rescan;
-	am->amgettuple = fh_get_tuple;
-	am->amgetbitmap = fh_get_bitmap;
-	am->amendscan = fh_end_scan;
-
-#if PG_VERSION_NUM >= 170000
-	am->amcanbuildparallel = true;
-#endif
-#if PG_VERSION_NUM >= 180000
-	am->amconsistentequality = true;
-	am->amtranslatestrategy = translate_strategy;
-	am->amtranslatecmptype = translate_comparison;
-#endif
-
-	PG_RETURN_POINTER(am);
+	PG_RETURN_POINTER(memcpy(palloc(sizeof(routine)), &routine, sizeof(routine)));
 }

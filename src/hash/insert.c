@@ -36,18 +36,18 @@ count_unposted(FhIndex *index, const FhEntry *entries, Size count)
 {
 	int64		unposted = 0;
 
-	for (Size i = 0, run; i < count; i += run)
+	for (Size i = 0, repeats; i < count; i += repeats)
 	{
 		FhTree		tree;
 
-		run = fh_run_length(entries + i, count - i);
-		if (run >= FH_POST_ENTRIES)
+		repeats = fh_count_repeats(entries + i, count - i);
+		if (repeats >= FH_POST_ENTRIES)
 			unposted++;
-		else if (run >= MAYBE_POSTED &&
+		else if (repeats >= MAYBE_POSTED &&
 				 fh_tree_open(&tree, index, entries[i].hash, BUFFER_LOCK_SHARE))
-			UnlockReleaseBuffer(tree.bucket);
+			fx_release_page(tree.bucket);
 		else
-			unposted += run;
+			unposted += repeats;
 		CHECK_FOR_INTERRUPTS();
 	}
 	return unposted;
@@ -105,7 +105,7 @@ write_batch(Relation rel, Relation heap, FxBatch *batch)
 						  count_owned(bucket, entries + done, count - done));
 		done += added;
 		batch->written += added * sizeof(FhEntry);
-		UnlockReleaseBuffer(bucket);
+		fx_release_page(bucket);
 		fx_fault_point("hash-flush");
 	}
 
@@ -157,7 +157,7 @@ fh_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid,
 		Buffer		bucket = fh_lock_bucket(&index, entry.hash, BUFFER_LOCK_EXCLUSIVE);
 
 		fh_append(&index, bucket, &entry, 1);
-		UnlockReleaseBuffer(bucket);
+		fx_release_page(bucket);
 	}
 	fh_settle(&index, false);
 

@@ -60,7 +60,7 @@ check_row(Relation rel, ItemPointer pointer, Datum *values, bool *isnull,
 		check->block = BufferGetBlockNumber(bucket);
 		fh_find(index, bucket, hash, tid, true, !TransactionStartedDuringRecovery(), matches);
 		fx_test_for_old_snapshot(check->snapshot, rel, bucket);
-		UnlockReleaseBuffer(bucket);
+		fx_release_page(bucket);
 		fh_sort_tids(matches->tids, matches->count);
 	}
 

@@ -94,9 +94,15 @@ mark_dead(FhScan *scan)
 
 	fh_sort_tids(scan->dead.tids, scan->dead.count);
 	bucket = fh_lock_bucket(&scan->index, scan->hash, BUFFER_LOCK_SHARE);
+
+	/*
+	 * Since we read the TIDs, VACUUM can have removed their entries, and live
+	 * rows of the same hash taken them over.  Any removal shows in the
+	 * bucket.
+	 */
 	if (fh_matches_are_current(&scan->matches, bucket))
 		fh_mark_dead(&scan->index, bucket, scan->hash, scan->dead.tids, scan->dead.count);
-	UnlockReleaseBuffer(bucket);
+	fx_release_page(bucket);
 	scan->dead.count = 0;
 }
 
@@ -229,6 +235,8 @@ read_matches(IndexScanDesc desc, bool forward)
 							scan->place != FH_ON_ENTRY))
 	{
 		scan->hash = scan->probes.hashes[scan->probes.current];
+
+		/* This must come before the bucket is read; see fh_append(). */
 		if (!scan->probes.everything)
 		{
 			PredicateLockPage(desc->indexRelation, fh_predicate_page(scan->hash),
@@ -246,7 +254,7 @@ read_matches(IndexScanDesc desc, bool forward)
 	fx_test_for_old_snapshot(desc->xs_snapshot, desc->indexRelation, bucket);
 	fh_find(&scan->index, bucket, scan->hash, from, forward,
 			desc->ignore_killed_tuples, matches);
-	UnlockReleaseBuffer(bucket);
+	fx_release_page(bucket);
 	scan->place = FH_ON_ENTRY;
 
 	return true;

@@ -66,6 +66,7 @@ vacuum_leaf(FhVacuum *vacuum, const FhTree *tree, FhTid from)
 	{
 		ItemPointerData tid = fh_tid_unpack(node->keys[i]);
 
+		/* A merge can have put TIDs that we have seen into this leaf. */
 		if (node->keys[i] >= from && is_deleted(vacuum, &tid))
 			node->keys[i] = node->keys[--node->count];
 	}
@@ -73,7 +74,7 @@ vacuum_leaf(FhVacuum *vacuum, const FhTree *tree, FhTid from)
 	if (node->count < before)
 		fh_tree_store(tree, leaf, node, InvalidBuffer, NULL);
 	else
-		UnlockReleaseBuffer(leaf);
+		fx_release_page(leaf);
 
 	fh_tree_pack(tree, from);
 	return path.high[0];
@@ -102,7 +103,7 @@ vacuum_tree(FhVacuum *vacuum, uint32 hash)
 			vacuum->chained += dissolved - 1;
 			vacuum->returned += Max(dissolved - 1, 0);
 		}
-		UnlockReleaseBuffer(tree.bucket);
+		fx_release_page(tree.bucket);
 	}
 }
 
@@ -169,7 +170,7 @@ vacuum_plain_bucket(FhVacuum *vacuum, Buffer buffer)
 
 	if (ngaps > 0)
 		close_gaps(&vacuum->index, buffer, gaps, ngaps);
-	UnlockReleaseBuffer(buffer);
+	fx_release_page(buffer);
 	vacuum->chained += count - ngaps;
 }
 
@@ -196,7 +197,7 @@ vacuum_any_bucket(FhVacuum *vacuum, Buffer buffer)
 
 	if (bucket->nentries < before || fh_chain_pages(before) <= bucket->noverflow)
 		fh_bucket_store(index, bucket);
-	UnlockReleaseBuffer(buffer);
+	fx_release_page(buffer);
 
 	vacuum->chained += bucket->nentries;
 	for (int i = 0; i < bucket->noverflow; i++)
@@ -230,12 +231,11 @@ vacuum_bucket(FhVacuum *vacuum, uint32 hash)
 static void
 reset_count(FhVacuum *vacuum, int64 before)
 {
-	FhMeta	   *copy = &vacuum->index.state->meta;
+	const FhMeta *copy = &vacuum->index.state->meta;
 	Buffer		buffer = fh_lock_meta(&vacuum->index, BUFFER_LOCK_EXCLUSIVE);
 
-	copy->entries = vacuum->chained + (copy->entries - before) / 2;
-	copy->dead = 0;
-	fh_store_meta_counts(&vacuum->index, buffer);
+	fh_store_meta_counts(&vacuum->index, buffer,
+						 vacuum->chained + (copy->entries - before) / 2, 0);
 }
 
 IndexBulkDeleteResult *
@@ -244,7 +244,6 @@ fh_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 {
 	FhVacuum   *vacuum = palloc0(sizeof(FhVacuum));
 	FhIndex    *index = &vacuum->index;
-	int64		frees = fx_counters[FX_OVERFLOW_FREES];
 	int64		counted;
 
 	if (stats == NULL)
@@ -268,7 +267,7 @@ fh_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 
 	fx_fault_point("vacuum-walked");
 	stats->pages_free = stats->pages_deleted = fh_reclaim_leaks(index, &vacuum->census);
-	stats->pages_newly_deleted += fx_counters[FX_OVERFLOW_FREES] - frees;
+	stats->pages_newly_deleted += index->freed;
 
 	reset_count(vacuum, counted);
 

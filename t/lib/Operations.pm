@@ -78,7 +78,7 @@ sub operations
 			  . rows_of('(SELECT k FROM neighbors WHERE n = 3)', 30),
 			rows => [ 780, 810 ],
 			counters => [qw(overflow_batches overflow_claims)],
-			points => [qw(file-extended batch-added page-claimed)],
+			points => [qw(file-extended free-pages-added page-claimed)],
 		},
 		{
 			name => 'new bitmap page',

@@ -45,7 +45,7 @@ extend_chain(FhIndex *index, const FhBucket *bucket)
 	fx_wal_finish(&wal);
 
 	if (last != bucket->buffer)
-		UnlockReleaseBuffer(last);
+		fx_release_page(last);
 }
 
 static bool
@@ -77,6 +77,7 @@ append_to_page(FhIndex *index, Buffer buffer, int before,
 	FxWal		wal;
 	FxWalBlock *block;
 
+	fx_assert_page_locked(buffer, BUFFER_LOCK_EXCLUSIVE);
 	fx_wal_begin(&wal, index->rel);
 	block = fx_wal_add(&wal, buffer);
 
@@ -113,7 +114,7 @@ append_to_chain(FhIndex *index, Buffer bucket, const FhEntry *entries, int count
 		count = Min(count, FH_CAPACITY - before);
 		append_to_page(index, buffer, before, entries, count);
 		if (buffer != bucket)
-			UnlockReleaseBuffer(buffer);
+			fx_release_page(buffer);
 		return count;
 	}
 	return 0;
@@ -128,7 +129,7 @@ append_among_trees(FhIndex *index, Buffer bucket, const FhEntry *entries, int co
 
 	while (plain < count &&
 		   (tree.root = fh_find_root(index, bucket, entries[plain].hash)) == InvalidBlockNumber)
-		plain += fh_run_length(entries + plain, count - plain);
+		plain += fh_count_repeats(entries + plain, count - plain);
 
 	return plain == 0 ? fh_tree_append(&tree, entries, count) :
 		append_to_chain(index, bucket, entries, plain);
@@ -146,9 +147,15 @@ fh_append(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)
 {
 	int			added;
 
+	fx_assert_page_locked(bucket, BUFFER_LOCK_EXCLUSIVE);
+
+	/*
+	 * A reader takes its predicate lock before it locks the bucket.  So
+	 * either we see that lock here, or the reader will see our entry.
+	 */
 	if (IsolationIsSerializable())
 	{
-		for (int i = 0; i < count; i += fh_run_length(entries + i, count - i))
+		for (int i = 0; i < count; i += fh_count_repeats(entries + i, count - i))
 			CheckForSerializableConflictIn(index->rel, NULL,
 										   fh_predicate_page(entries[i].hash));
 	}

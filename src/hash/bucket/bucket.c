@@ -126,6 +126,7 @@ load_page(FhIndex *index, Buffer buffer, FhBucket *bucket)
 void
 fh_bucket_load(FhIndex *index, Buffer buffer, FhBucket *bucket)
 {
+	fx_assert_page_locked(buffer, BUFFER_LOCK_SHARE);
 	bucket->buffer = buffer;
 	bucket->number = fh_head(BufferGetPage(buffer))->owner;
 	bucket->nentries = 0;
@@ -179,6 +180,7 @@ fh_bucket_store(FhIndex *index, FhBucket *bucket)
 	int			reused = fh_chain_pages(bucket->nentries) - 1;
 	FxWal		wal;
 
+	fx_assert_page_locked(bucket->buffer, BUFFER_LOCK_EXCLUSIVE);
 	if (reused > bucket->noverflow || reused >= MAX_GENERIC_XLOG_PAGES)
 	{
 		reused = 0;
@@ -204,7 +206,7 @@ fh_bucket_store(FhIndex *index, FhBucket *bucket)
 	fx_wal_finish(&wal);
 
 	for (int i = 1; i <= reused; i++)
-		UnlockReleaseBuffer(wal.blocks[i].buffer);
+		fx_release_page(wal.blocks[i].buffer);
 	fh_bucket_free_overflow(index, bucket, reused);
 }
 

@@ -32,6 +32,7 @@ grow(FhIndex *index, int64 incoming, uint32 limit, bool bulk)
 {
 	const FhMeta *meta = &index->state->meta;
 
+	fx_assert_no_page_locked();
 	for (uint32 splits = 0; splits < limit; splits++)
 	{
 		uint32		wanted = fh_buckets_for(index->rel,
@@ -89,9 +90,8 @@ fh_credit(FhIndex *index, bool bulk)
 		return;
 	}
 
-	state->meta.entries += credit;
 	state->uncredited = phase;
-	fh_store_meta_counts(index, buffer);
+	fh_store_meta_counts(index, buffer, state->meta.entries + credit, state->meta.dead);
 	fx_count(FX_CREDITS, 1);
 
 	grow(index, 0, bulk ? Max(splits_paid_by(index, credit), CREDIT_SPLITS) : CREDIT_SPLITS, bulk);

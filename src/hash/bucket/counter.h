@@ -18,6 +18,7 @@ extern void fh_grow_after(FhIndex *index, int64 added);
 static inline void
 fh_settle(FhIndex *index, bool bulk)
 {
+	fx_assert_no_page_locked();
 	if (unlikely((uint64) index->state->uncredited >= FH_CREDIT))
 		fh_credit(index, bulk);
 }

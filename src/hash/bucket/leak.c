@@ -26,11 +26,11 @@ fh_census_begin(FhCensus *census, const FhMeta *meta)
 	census->nblocks = meta->nblocks;
 	census->seen = palloc0(meta->nblocks / 8 + 1);
 
-	for (uint32 slot = 0; fh_run_end(meta, slot) != 0; slot = fh_run_end(meta, slot))
+	for (uint32 slot = 0; fh_extent_end(meta, slot) != 0; slot = fh_extent_end(meta, slot))
 	{
-		BlockNumber last = fh_run_last_block(meta, slot);
+		BlockNumber last = fh_extent_last_block(meta, slot);
 
-		for (BlockNumber block = fh_run_first_block(meta, slot); block <= last; block++)
+		for (BlockNumber block = fh_extent_first_block(meta, slot); block <= last; block++)
 			fh_census_note(census, block);
 	}
 }
@@ -58,7 +58,7 @@ tree_reaches(const FhTree *tree, BlockNumber block, uint32 depth)
 		Buffer		parent;
 		Page		page;
 
-		UnlockReleaseBuffer(fh_tree_descend(tree, from, BUFFER_LOCK_SHARE, &path));
+		fx_release_page(fh_tree_descend(tree, from, BUFFER_LOCK_SHARE, &path));
 		if (depth >= (uint32) path.top)
 			break;
 
@@ -66,7 +66,7 @@ tree_reaches(const FhTree *tree, BlockNumber block, uint32 depth)
 		page = BufferGetPage(parent);
 		for (int i = 0; i < fh_posting_count(page); i++)
 			reached |= fh_branches(page)[i].child == block;
-		UnlockReleaseBuffer(parent);
+		fx_release_page(parent);
 		from = path.high[depth + 1] + 1;
 	}
 	return reached;
@@ -78,9 +78,9 @@ read_stamp(FhIndex *index, BlockNumber block)
 	Buffer		buffer = fh_read_page(index, block);
 	FhPageHead	stamp;
 
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	fx_lock_page(buffer, BUFFER_LOCK_SHARE, FH_RANK_UNUSED);
 	stamp = *fh_head(BufferGetPage(buffer));
-	UnlockReleaseBuffer(buffer);
+	fx_release_page(buffer);
 
 	return stamp;
 }
@@ -99,6 +99,10 @@ reclaim(FhIndex *index, BlockNumber block)
 	else if (stamp.kind != FH_POSTING)
 		return false;
 
+	/*
+	 * Until we have this lock, the page can be linked, or freed and claimed
+	 * by another bucket.  So all that we saw has to be seen again under it.
+	 */
 	tree.bucket = fh_lock_bucket(index, tree.hash, BUFFER_LOCK_EXCLUSIVE);
 	again = read_stamp(index, block);
 	leaked = again.kind == stamp.kind && again.owner == stamp.owner &&
@@ -118,7 +122,7 @@ reclaim(FhIndex *index, BlockNumber block)
 										   again.depth, BUFFER_LOCK_EXCLUSIVE));
 		fx_count(FX_LEAKS_RECLAIMED, 1);
 	}
-	UnlockReleaseBuffer(tree.bucket);
+	fx_release_page(tree.bucket);
 
 	return leaked;
 }

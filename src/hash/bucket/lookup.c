@@ -116,10 +116,10 @@ pass_dead_leaves(const FhTree *tree, FhPath *path, bool forward)
 		fx_count(FX_LOOKUP_PAGES, 1);
 		if (!skip_dead_leaf(leaf))
 			break;
-		UnlockReleaseBuffer(leaf);
+		fx_release_page(leaf);
 		leaf = InvalidBuffer;
 	}
-	UnlockReleaseBuffer(parent);
+	fx_release_page(parent);
 
 	return leaf;
 }
@@ -136,7 +136,7 @@ find_in_tree(const FhTree *tree, FhTid from, bool forward, bool skip_marked,
 	fx_count(FX_LOOKUP_PAGES, path.top + 1);
 	if (skip_marked && skip_dead_leaf(leaf))
 	{
-		UnlockReleaseBuffer(leaf);
+		fx_release_page(leaf);
 		leaf = pass_dead_leaves(tree, &path, forward);
 	}
 
@@ -153,7 +153,7 @@ find_in_tree(const FhTree *tree, FhTid from, bool forward, bool skip_marked,
 		add_match(tree->index, leaf, matches, &fh_leaf_tids(page)[i],
 				  skip_marked && fh_bit(fh_leaf_marks(page), i));
 
-	UnlockReleaseBuffer(leaf);
+	fx_release_page(leaf);
 }
 
 /*
@@ -225,7 +225,7 @@ fh_mark_dead(FhIndex *index, Buffer bucket, uint32 hash, const FhTid *tids, int 
 
 		for (int i = fh_posting_count(page) - 1; i >= 0; i--)
 			mark_if_listed(fh_leaf_marks(page), i, &fh_leaf_tids(page)[i], tids, count);
-		UnlockReleaseBuffer(leaf);
+		fx_release_page(leaf);
 		return;
 	}
 

@@ -15,6 +15,7 @@
 BlockNumber
 fh_find_root(FhIndex *index, Buffer bucket, uint32 hash)
 {
+	fx_assert_page_locked(bucket, BUFFER_LOCK_SHARE);
 	if (!(fh_head(BufferGetPage(bucket))->flags & FH_HAS_POINTERS))
 		return InvalidBlockNumber;
 
@@ -31,7 +32,7 @@ fh_find_root(FhIndex *index, Buffer bucket, uint32 hash)
 		/* A pointer is its hash's only entry. */
 		tid = fh_body(page, position)->tid;
 		if (buffer != bucket)
-			UnlockReleaseBuffer(buffer);
+			fx_release_page(buffer);
 		return fh_is_pointer(&tid) ?
 			ItemPointerGetBlockNumberNoCheck(&tid) : InvalidBlockNumber;
 	}
@@ -50,7 +51,7 @@ fh_tree_open(FhTree *tree, FhIndex *index, uint32 hash, int mode)
 	tree->bucket = fh_lock_bucket(index, hash, mode);
 	tree->root = fh_find_root(index, tree->bucket, hash);
 	if (tree->root == InvalidBlockNumber)
-		UnlockReleaseBuffer(tree->bucket);
+		fx_release_page(tree->bucket);
 
 	return tree->root != InvalidBlockNumber;
 }
@@ -107,7 +108,7 @@ fh_tree_descend(const FhTree *tree, FhTid tid, int mode, FhPath *path)
 		Page		page = BufferGetPage(buffer);
 
 		fh_path_take(path, depth, page, choose_branch(page, tid));
-		UnlockReleaseBuffer(buffer);
+		fx_release_page(buffer);
 		buffer = fh_tree_lock(tree, path, depth - 1, mode);
 	}
 	return buffer;
@@ -186,6 +187,7 @@ fh_tree_store(const FhTree *tree, Buffer upper, const FhNode *above,
 	PGAlignedBlock pages[2];
 	FxWal		wal;
 
+	fx_assert_page_locked(upper, BUFFER_LOCK_EXCLUSIVE);
 	fh_begin_change(&wal, tree->index, tree->bucket);
 	fx_wal_add(&wal, upper);
 	fh_node_format(pages[0].data, tree->hash, above, 0, above->count);
@@ -201,7 +203,7 @@ fh_tree_store(const FhTree *tree, Buffer upper, const FhNode *above,
 	fx_wal_finish(&wal);
 
 	for (int i = 1; i < wal.nblocks; i++)
-		UnlockReleaseBuffer(wal.blocks[i].buffer);
+		fx_release_page(wal.blocks[i].buffer);
 }
 
 static void

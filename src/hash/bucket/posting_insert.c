@@ -35,20 +35,20 @@ fh_post_repeated(FhIndex *index, FhBucket *bucket)
 	int			kept = 0;
 
 	fh_sort_entries(entries, count);
-	for (int i = 0, run; i < count; i += run)
+	for (int i = 0, repeats; i < count; i += repeats)
 	{
-		run = fh_run_length(entries + i, count - i);
-		if (run < FH_POST_ENTRIES)
+		repeats = fh_count_repeats(entries + i, count - i);
+		if (repeats < FH_POST_ENTRIES)
 		{
-			memmove(entries + kept, entries + i, run * sizeof(FhEntry));
-			kept += run;
+			memmove(entries + kept, entries + i, repeats * sizeof(FhEntry));
+			kept += repeats;
 		}
 		else
 		{
 			FhTreeBuilder builder;
 
 			fh_tree_begin(&builder, entries[i].hash, claim_sink, index);
-			for (int j = i; j < i + run; j++)
+			for (int j = i; j < i + repeats; j++)
 				fh_tree_add(&builder, fh_tid_pack(&entries[j].tid));
 			entries[kept++] = fh_make_pointer(builder.hash, fh_tree_finish(&builder));
 		}
@@ -83,7 +83,7 @@ shed_leaf(const FhTree *tree, Buffer leaf, FhNode *node)
 
 	doomed = fh_doom_dead(tree->index, BufferGetBlockNumber(leaf), entries, node->count);
 	if (doomed == 0)
-		UnlockReleaseBuffer(leaf);
+		fx_release_page(leaf);
 	else
 	{
 		for (int i = node->count - 1; i >= 0; i--)
@@ -178,7 +178,7 @@ grow_tree(const FhTree *tree, const FhPath *path, FhTid tid, FhNode *nodes)
 			split_page(tree, path, depth, tid, parent, &nodes[0], &nodes[1]);
 			return;
 		}
-		UnlockReleaseBuffer(parent);
+		fx_release_page(parent);
 	}
 	raise_root(tree, path, &nodes[0]);
 }
@@ -197,7 +197,7 @@ lock_leaf_with_room(const FhTree *tree, FhTid tid, FhPath *path)
 
 		nodes = palloc(2 * sizeof(FhNode));
 		if (!first)
-			UnlockReleaseBuffer(leaf);
+			fx_release_page(leaf);
 		if (!first || !shed_leaf(tree, leaf, nodes))
 			grow_tree(tree, path, tid, nodes);
 		pfree(nodes);
@@ -234,6 +234,6 @@ fh_tree_append(const FhTree *tree, const FhEntry *entries, int count)
 	fx_wal_range(block, tids, added * sizeof(ItemPointerData));
 	fx_wal_finish(&wal);
 
-	UnlockReleaseBuffer(leaf);
+	fx_release_page(leaf);
 	return added;
 }

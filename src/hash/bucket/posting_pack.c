@@ -43,9 +43,9 @@ merge_left(const FhTree *tree, const FhPath *path, int depth, FhNode *nodes)
 	if (fh_posting_count(BufferGetPage(left)) + fh_posting_count(BufferGetPage(right)) >
 		fh_posting_capacity(depth))
 	{
-		UnlockReleaseBuffer(right);
-		UnlockReleaseBuffer(left);
-		UnlockReleaseBuffer(parent);
+		fx_release_page(right);
+		fx_release_page(left);
+		fx_release_page(parent);
 		return false;
 	}
 
@@ -83,7 +83,7 @@ lower_root(const FhTree *tree, const FhPath *path, FhNode *node)
 	root = fh_tree_lock(tree, path, path->top, BUFFER_LOCK_EXCLUSIVE);
 	if (fh_posting_count(BufferGetPage(root)) > 1)
 	{
-		UnlockReleaseBuffer(root);
+		fx_release_page(root);
 		return false;
 	}
 
@@ -105,7 +105,7 @@ fh_tree_pack(const FhTree *tree, FhTid tid)
 	{
 		FhPath		path;
 
-		UnlockReleaseBuffer(fh_tree_descend(tree, tid, BUFFER_LOCK_SHARE, &path));
+		fx_release_page(fh_tree_descend(tree, tid, BUFFER_LOCK_SHARE, &path));
 		changed = lower_root(tree, &path, nodes);
 		for (int depth = 0; depth < path.top && !changed; depth++)
 		{
@@ -135,12 +135,12 @@ fh_tree_dissolve(const FhTree *tree)
 
 	if (path.top > 0 || count > FH_DISSOLVE_ENTRIES)
 	{
-		UnlockReleaseBuffer(leaf);
+		fx_release_page(leaf);
 		return -1;
 	}
 	node = palloc(sizeof(FhNode));
 	fh_node_read(tree->index, leaf, node);
-	UnlockReleaseBuffer(leaf);
+	fx_release_page(leaf);
 
 	fh_bucket_load(tree->index, tree->bucket, &bucket);
 	for (int i = 0; i < bucket.nentries; i++)

@@ -173,6 +173,7 @@ fh_doom_dead(FhIndex *index, BlockNumber block, FhEntry *entries, int count)
 {
 	FhShedding	shedding = {.index = index,.block = block};
 
+	fx_assert_rank_locked(FH_RANK_BUCKET, BUFFER_LOCK_EXCLUSIVE);
 	if (index->heap == NULL)
 		return 0;
 

@@ -71,7 +71,7 @@ switch_to_halves(FhIndex *index, FhBucket *bucket, int64 live)
 
 	fh_begin_change(&wal, index, bucket->buffer);
 	added = fx_wal_add(&wal, fh_lock_unused(index, fh_slot_block(copy, number),
-											BUFFER_LOCK_EXCLUSIVE));
+											BUFFER_LOCK_EXCLUSIVE, FH_RANK_OWNED));
 	fh_reserve_block(index, added->buffer);
 	meta = fx_wal_add(&wal, fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE));
 	if (copy->nbuckets != number)
@@ -88,12 +88,11 @@ switch_to_halves(FhIndex *index, FhBucket *bucket, int64 live)
 	fx_wal_replace(added, high.data);
 	fh_meta(meta->page)->nbuckets = copy->nbuckets = number + 1;
 	fx_wal_range(meta, &fh_meta(meta->page)->nbuckets, sizeof(uint32));
-	copy->dead = live < 0 ? 0 : copy->entries - live;
-	fh_log_meta_counts(index, meta);
+	fh_log_meta_counts(index, meta, copy->entries, live < 0 ? 0 : copy->entries - live);
 	fx_wal_finish(&wal);
 
-	UnlockReleaseBuffer(meta->buffer);
-	UnlockReleaseBuffer(added->buffer);
+	fx_release_page(meta->buffer);
+	fx_release_page(added->buffer);
 	fx_count(FX_SPLITS, 1);
 
 	/* The old pages' stamp leads to the lower half, which we still hold. */
@@ -107,11 +106,10 @@ switch_to_halves(FhIndex *index, FhBucket *bucket, int64 live)
 static bool
 is_large_enough(FhIndex *index, int64 live, int64 incoming)
 {
-	FhMeta	   *copy = &index->state->meta;
+	const FhMeta *copy = &index->state->meta;
 	Buffer		buffer = fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE);
 
-	copy->dead = copy->entries - live;
-	fh_store_meta_counts(index, buffer);
+	fh_store_meta_counts(index, buffer, copy->entries, copy->entries - live);
 
 	return fh_buckets_for(index->rel, copy->entries - copy->dead + incoming) <=
 		copy->nbuckets;
@@ -138,19 +136,22 @@ fh_split(FhIndex *index, int64 incoming, bool wait)
 
 	buffer = fh_read_page(index, fh_bucket_block(meta, number));
 	if (wait)
-		LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
-	else if (!ConditionalLockBuffer(buffer))
+		fx_lock_page(buffer, BUFFER_LOCK_EXCLUSIVE, FH_RANK_BUCKET);
+	else if (!fx_try_lock_page(buffer, FH_RANK_BUCKET))
 	{
 		ReleaseBuffer(buffer);
 		return false;
 	}
 
-	/* If the bucket is still there, it is still next. */
+	/*
+	 * Another backend can have split it first.  But only the holder of this
+	 * lock adds a bucket, so if the bucket is still there, it is still next.
+	 */
 	if (fh_head(BufferGetPage(buffer))->owner != number)
 		fh_refresh_meta(index);
 	if (meta->nbuckets != number)
 	{
-		UnlockReleaseBuffer(buffer);
+		fx_release_page(buffer);
 		return true;
 	}
 	fh_check_page(index, buffer, FH_BUCKET, number, 0);
@@ -169,6 +170,6 @@ fh_split(FhIndex *index, int64 incoming, bool wait)
 		switch_to_halves(index, &bucket, live);
 
 	fh_bucket_release(&bucket);
-	UnlockReleaseBuffer(buffer);
+	fx_release_page(buffer);
 	return true;
 }

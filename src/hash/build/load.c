@@ -108,7 +108,7 @@ write_trees(FhLoader *loader)
 		CHECK_FOR_INTERRUPTS();
 
 		/* Most hashes come once, and so need neither a tree nor a check. */
-		if (likely(fh_spool_ends_run(spool)))
+		if (likely(fh_spool_ends_hash(spool)))
 		{
 			fh_spool_keep(spool, fh_spool_take(spool));
 			continue;

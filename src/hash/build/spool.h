@@ -52,7 +52,7 @@ fh_spool_peek(FhSpool *spool)
 
 /* Is the entry last peeked at known to be the last of its hash? */
 static inline bool
-fh_spool_ends_run(const FhSpool *spool)
+fh_spool_ends_hash(const FhSpool *spool)
 {
 	const FhEntry *entry = &spool->entries[spool->next];
 

@@ -116,7 +116,7 @@ check_posting_page(const FhTree *tree, const FhPath *path, int depth, FhNode *no
 		if (fh_branches(BufferGetPage(buffer))[i].spare != 0)
 			fh_corrupt(index, block, "Item %d of the posting page is malformed.", i);
 	}
-	UnlockReleaseBuffer(buffer);
+	fx_release_page(buffer);
 
 	fh_sort_tids(node->keys, node->count);
 	if (node->count > 0 &&
@@ -148,7 +148,7 @@ survey_tree(FhIndex *index, uint32 hash, FhSurvey *survey)
 	{
 		FhPath		path;
 
-		UnlockReleaseBuffer(fh_tree_descend(&tree, from, BUFFER_LOCK_SHARE, &path));
+		fx_release_page(fh_tree_descend(&tree, from, BUFFER_LOCK_SHARE, &path));
 
 		/* Look at each inner page along with its first leaf. */
 		for (int depth = path.top; depth > 0; depth--)
@@ -162,7 +162,7 @@ survey_tree(FhIndex *index, uint32 hash, FhSurvey *survey)
 		survey->entries += check_posting_page(&tree, &path, 0, node);
 		survey->posting_pages++;
 
-		UnlockReleaseBuffer(tree.bucket);
+		fx_release_page(tree.bucket);
 		from = path.high[0] + 1;
 		CHECK_FOR_INTERRUPTS();
 	}
@@ -180,7 +180,7 @@ survey_bucket(FhIndex *index, uint32 hash, FhBucket *bucket, FhSurvey *survey)
 	for (Buffer buffer = first; BufferIsValid(buffer);
 		 buffer = fh_next_in_chain(index, first, buffer, BUFFER_LOCK_SHARE))
 		check_entry_page(index, first, buffer);
-	UnlockReleaseBuffer(first);
+	fx_release_page(first);
 
 	survey->overflow_pages += bucket->noverflow;
 	survey->longest_chain = Max(survey->longest_chain, bucket->noverflow + 1);
@@ -218,8 +218,8 @@ check_free_block(FhIndex *index, BlockNumber block)
 
 	bitmap = fh_lock_bitmap(index, group, BUFFER_LOCK_SHARE);
 	if (!fh_bit(fh_bits(BufferGetPage(bitmap)), fh_bit_of(meta, block)))
-		UnlockReleaseBuffer(fh_lock_unused(index, block, BUFFER_LOCK_SHARE));
-	UnlockReleaseBuffer(bitmap);
+		fx_release_page(fh_lock_unused(index, block, BUFFER_LOCK_SHARE, FH_RANK_UNUSED));
+	fx_release_page(bitmap);
 }
 
 static void
@@ -265,13 +265,13 @@ survey_meta(FhIndex *index, FhSurvey *survey)
 	/* The copy has exactly the steps that there should be. */
 	if (memcmp(meta->steps, copy->steps, sizeof(meta->steps)) != 0)
 		fh_corrupt(index, FH_META_BLOCK, "The metapage has a step that no bucket calls for.");
-	UnlockReleaseBuffer(buffer);
+	fx_release_page(buffer);
 
-	for (; fh_run_end(copy, slot) != 0; slot = fh_run_end(copy, slot))
+	for (; fh_extent_end(copy, slot) != 0; slot = fh_extent_end(copy, slot))
 	{
-		if (fh_run_first_block(copy, slot) <= previous)
+		if (fh_extent_first_block(copy, slot) <= previous)
 			fh_corrupt(index, FH_META_BLOCK, "Slot %u overlaps earlier ones.", slot);
-		previous = fh_run_last_block(copy, slot);
+		previous = fh_extent_last_block(copy, slot);
 	}
 	survey->slots = slot;
 

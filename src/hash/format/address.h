@@ -7,6 +7,22 @@
  * numbered n to 2n - 1, and a split turns bucket n into 2n and 2n + 1.  Every
  * function here is part of the disk format.
  *
+ * For example, an index is built with 3 buckets, numbered 3 to 5, from block 2
+ * on.  Splitting bucket 3 leaves 4 buckets, numbered 4 to 7:
+ *
+ * 	2^u from	1		1.25	1.5		1.75	to 2
+ * 	as built	4		5		3		3
+ * 	after		4		5		6		7
+ * 	slot		0		2		1		3
+ * 	block		2		3		4		steps[3]
+ *
+ * A bucket's number in binary is how 2^u starts for each of its hashes: 5 is
+ * 1.01, and owns 1.25 up to 1.5.  Hash 0xE0000000 has u = 0.875, and warps to
+ * about 1.834, or 1.1101 in binary.  Among 3 buckets, its first two bits name a
+ * live one, 3.  Among 4 they do not, and it takes three: bucket 7.  Dropping a
+ * number's last 1 bit and the zeros after it gives the slot, so 6 has stayed in
+ * the slot of 3, and 7 has the new slot 3, whose block is in the metapage.
+ *
  *-------------------------------------------------------------------------
  */
 #ifndef FH_ADDRESS_H
@@ -168,11 +184,11 @@ fh_bucket_block(const FhMeta *meta, uint32 bucket)
 }
 
 /*
- * Slots lie in runs: the base, then each step.  Return the slot after the run
- * that starts at slot, or 0 if there is no such run.
+ * Slots lie in extents: the base, then each step.  Return the slot after the
+ * extent that starts at slot, or 0 if there is no such extent.
  */
 static inline uint32
-fh_run_end(const FhMeta *meta, uint32 slot)
+fh_extent_end(const FhMeta *meta, uint32 slot)
 {
 	if (slot < meta->base_buckets)
 		return meta->base_buckets;
@@ -181,18 +197,18 @@ fh_run_end(const FhMeta *meta, uint32 slot)
 	return fh_step_end(slot);
 }
 
-/* The run's first block, and its last. */
+/* The extent's first block, and its last. */
 static inline BlockNumber
-fh_run_first_block(const FhMeta *meta, uint32 slot)
+fh_extent_first_block(const FhMeta *meta, uint32 slot)
 {
 	return slot == 0 ? meta->base_block : meta->steps[fh_step_of(slot)];
 }
 
 static inline BlockNumber
-fh_run_last_block(const FhMeta *meta, uint32 slot)
+fh_extent_last_block(const FhMeta *meta, uint32 slot)
 {
-	return fh_block_after(meta, fh_run_first_block(meta, slot),
-						  fh_run_end(meta, slot) - slot - 1);
+	return fh_block_after(meta, fh_extent_first_block(meta, slot),
+						  fh_extent_end(meta, slot) - slot - 1);
 }
 
 /* Return the lowest hash that warps to point or beyond, or else 2^32. */

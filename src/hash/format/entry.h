@@ -85,7 +85,7 @@ fh_entry_compare(const FhEntry *a, const FhEntry *b)
 
 /* How many of count sorted entries have the first one's hash? */
 static inline Size
-fh_run_length(const FhEntry *entries, Size count)
+fh_count_repeats(const FhEntry *entries, Size count)
 {
 	Size		length = 1;
 

@@ -10,6 +10,7 @@
 
 #include "fmgr.h"
 #include "hash/format/format.h"
+#include "shared/locks.h"
 #include "utils/fmgrprotos.h"
 #include "utils/relcache.h"
 
@@ -76,6 +77,7 @@ fh_hashing(const FhMeta *meta)
 static inline uint32
 fh_hash_value(const FhHasher *hasher, Datum value)
 {
+	fx_assert_no_page_locked();
 	if (unlikely(hasher->from_name))
 		value = DirectFunctionCall1(name_text, value);
 	if (hasher->seeded)

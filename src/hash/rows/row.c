@@ -12,6 +12,7 @@
 #include "hash/rows/row.h"
 #include "shared/activity.h"
 #include "shared/compat.h"
+#include "shared/locks.h"
 #include "shared/method.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
@@ -86,6 +87,7 @@ fh_row_read(FhRowReader *reader, FhTid tid, Snapshot snapshot)
 	bool		again = false;
 	bool		dead = false;
 
+	fx_assert_no_page_locked();
 	ResetExprContext(context);
 	if (!table_index_fetch_tuple(reader->fetch, &pointer, snapshot, reader->slot,
 								 &again, &dead))
@@ -109,6 +111,7 @@ column_equals(FhRowReader *reader, int column, FmgrInfo *equal, Datum value,
 	MemoryContext caller;
 	bool		result;
 
+	fx_assert_no_page_locked();
 	if (isnull || reader->isnull[column])
 		return isnull && reader->isnull[column];
 
@@ -177,6 +180,7 @@ fh_row_wait(FhRowReader *reader, FhTid tid, Snapshot dirty)
 	TransactionId xid = TransactionIdIsValid(dirty->xmin) ? dirty->xmin : dirty->xmax;
 	ItemPointerData pointer = fh_tid_unpack(tid);
 
+	fx_assert_no_page_locked();
 	/* Let go of the table's page, so as not to keep it from being pruned. */
 	ExecClearTuple(reader->slot);
 	table_index_fetch_reset(reader->fetch);

@@ -49,6 +49,7 @@ find_suspects(FhInsertCheck *check, Buffer bucket)
 	FhMatches	found;
 	FhTid		from = 0;
 
+	fx_assert_page_locked(bucket, BUFFER_LOCK_EXCLUSIVE);
 	/* If an entry has gone, its TID can have come back with another key. */
 	if (!fh_matches_are_current(&check->cleared, bucket))
 		check->cleared.count = 0;
@@ -170,13 +171,17 @@ fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
 		find_suspects(&check, bucket);
 		if (check.suspects.count == 0)
 			break;
-		UnlockReleaseBuffer(bucket);
+		fx_release_page(bucket);
 		verdict = judge_suspects(&check);
 	}
 
+	/*
+	 * We still hold the lock under which we last looked, so of two writers of
+	 * one key, the second finds the entry of the first.
+	 */
 	if (mode != UNIQUE_CHECK_EXISTING)
 		fh_append(index, bucket, entry, 1);
-	UnlockReleaseBuffer(bucket);
+	fx_release_page(bucket);
 
 	if (check.reader)
 		fh_row_close(check.reader);

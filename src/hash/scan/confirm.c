@@ -117,6 +117,8 @@ fh_confirm_row(FhConfirmer *confirmer, FhTid tid)
 	bool		meets = true;
 	MemoryContext caller;
 
+	fx_assert_no_page_locked();
+
 	/*
 	 * Through the scan's own handle, so that the executor finds the page
 	 * pinned.

@@ -307,7 +307,7 @@ list_bucket(FhProbes *probes, FhIndex *index, uint32 from, bool forward)
 	CHECK_FOR_INTERRUPTS();
 	fh_bucket_load(index, fh_lock_bucket(index, from, BUFFER_LOCK_SHARE), &bucket);
 	fx_test_for_old_snapshot(probes->desc->xs_snapshot, index->rel, bucket.buffer);
-	UnlockReleaseBuffer(bucket.buffer);
+	fx_release_page(bucket.buffer);
 
 	probes->low = forward ? from : fh_bucket_first_hash(bucket.number);
 	probes->high = forward ? fh_bucket_last_hash(bucket.number) : from;
@@ -385,6 +385,7 @@ list_more(FhProbes *probes, FhIndex *index, bool forward)
 bool
 fh_probes_step(FhProbes *probes, FhIndex *index, bool forward, bool restart)
 {
+	fx_assert_no_page_locked();
 	if (restart && probes->everything)
 		list_bucket(probes, index, forward ? 0 : PG_UINT32_MAX, forward);
 	else if (restart && probes->npasses > 0)

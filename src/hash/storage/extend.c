@@ -18,7 +18,7 @@
 #include "hash/storage/page.h"
 #include "shared/fault.h"
 
-#define MAX_BATCH	64
+#define MAX_FREE_PAGES	64
 
 static PGIOAlignedBlock zeros;
 
@@ -40,9 +40,9 @@ reach_block(FhIndex *index, BlockNumber block, BlockNumber *length)
 	}
 
 	buffer = fh_read_page(index, block);
-	LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+	fx_lock_page(buffer, BUFFER_LOCK_EXCLUSIVE, FH_RANK_UNUSED);
 	fh_reserve_block(index, buffer);
-	UnlockReleaseBuffer(buffer);
+	fx_release_page(buffer);
 }
 
 /* Log a block past the index's end as a new bitmap page, or as free. */
@@ -55,9 +55,13 @@ create_page(FhIndex *index, BlockNumber block)
 	FxWal		wal;
 
 	/* An extension that was cut short can have left a bitmap page here. */
-	buffer = bitmap ?
-		ReadBufferExtended(index->rel, MAIN_FORKNUM, block, RBM_ZERO_AND_LOCK, NULL) :
-		fh_lock_unused(index, block, BUFFER_LOCK_EXCLUSIVE);
+	if (bitmap)
+	{
+		buffer = ReadBufferExtended(index->rel, MAIN_FORKNUM, block, RBM_ZERO_AND_LOCK, NULL);
+		fx_note_locked(buffer, BUFFER_LOCK_EXCLUSIVE, FH_RANK_UNUSED);
+	}
+	else
+		buffer = fh_lock_unused(index, block, BUFFER_LOCK_EXCLUSIVE, FH_RANK_UNUSED);
 
 	fx_wal_begin(&wal, index->rel);
 	fx_wal_image(fx_wal_add(&wal, buffer));
@@ -67,7 +71,7 @@ create_page(FhIndex *index, BlockNumber block)
 	else
 		fh_init_page(BufferGetPage(buffer), FH_FREE, 0, 0);
 	fx_wal_finish(&wal);
-	UnlockReleaseBuffer(buffer);
+	fx_release_page(buffer);
 }
 
 /*
@@ -82,6 +86,7 @@ prepare_blocks(FhIndex *index, BlockNumber first, uint32 count, bool dense)
 	BlockNumber length = fh_check_length(index);
 	uint64		last = fh_block_after(meta, first, count - 1);
 
+	fx_assert_rank_locked(FH_RANK_META, BUFFER_LOCK_EXCLUSIVE);
 	if (last >= MaxBlockNumber - fh_group_size(meta))
 		ereport(ERROR,
 				(errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -114,16 +119,16 @@ publish_blocks(FhIndex *index, FxWalBlock *block, BlockNumber last)
 }
 
 /*
- * Add a batch of free pages, all in one group, and aim the next search at
- * them.  A small index gets a small batch.
+ * Add some free pages, all in one group, and aim the next search at them.  A
+ * small index gets few.  The caller holds the metapage exclusively.
  */
 void
-fh_add_batch(FhIndex *index, Buffer metabuf)
+fh_add_free_pages(FhIndex *index, Buffer metabuf)
 {
 	const FhMeta *meta = &index->state->meta;
 	BlockNumber first = fh_skip_bitmap(meta, meta->nblocks);
 	uint32		bit = fh_bit_of(meta, first);
-	uint32		count = Min(Max(meta->nblocks / 32, 1), MAX_BATCH);
+	uint32		count = Min(Max(meta->nblocks / 32, 1), MAX_FREE_PAGES);
 	BlockNumber last;
 	FxWal		wal;
 	FxWalBlock *bitmap;
@@ -144,10 +149,10 @@ fh_add_batch(FhIndex *index, Buffer metabuf)
 	publish_blocks(index, &wal.blocks[0], last);
 	fx_wal_finish(&wal);
 
-	UnlockReleaseBuffer(bitmap->buffer);
+	fx_release_page(bitmap->buffer);
 	index->state->search_group = fh_group_of(meta, first);
 	fx_count(FX_OVERFLOW_BATCHES, 1);
-	fx_fault_point("batch-added");
+	fx_fault_point("free-pages-added");
 }
 
 /*
@@ -180,7 +185,7 @@ fh_add_step(FhIndex *index, uint32 slot)
 
 		fx_fault_point("step-added");
 	}
-	UnlockReleaseBuffer(metabuf);
+	fx_release_page(metabuf);
 }
 
 /*
@@ -190,6 +195,7 @@ fh_add_step(FhIndex *index, uint32 slot)
 void
 fh_reserve_block(FhIndex *index, Buffer buffer)
 {
+	fx_assert_page_locked(buffer, BUFFER_LOCK_EXCLUSIVE);
 	if (PageIsNew(BufferGetPage(buffer)))
 		smgrwrite(RelationGetSmgr(index->rel), MAIN_FORKNUM,
 				  BufferGetBlockNumber(buffer), zeros.data, false);

@@ -12,6 +12,7 @@
 #include "hash/format/entry.h"
 #include "hash/format/search.h"
 #include "shared/activity.h"
+#include "shared/locks.h"
 #include "shared/state.h"
 #include "shared/wal.h"
 
@@ -20,6 +21,17 @@
 
 /* How full the fullest bucket may get, in percent of a page. */
 #define FH_DEFAULT_FILLFACTOR	95
+
+/* The order in which pages are locked; see src/README.md. */
+typedef enum FhLockRank
+{
+	FH_RANK_BUCKET = 1,			/* one bucket's first page */
+	FH_RANK_OWNED,				/* its other pages, and the slot it splits
+								 * into */
+	FH_RANK_META,
+	FH_RANK_BITMAP,				/* one of them */
+	FH_RANK_UNUSED				/* one page that is free, or may be */
+} FhLockRank;
 
 typedef struct FhOptions
 {
@@ -34,7 +46,7 @@ typedef struct FhState
 	bool		ready;			/* the rest is filled in */
 	int64		uncredited;		/* entries not counted, plus a random phase */
 	uint32		search_group;	/* where to start looking for a free page */
-	FhMeta		meta;			/* possibly stale */
+	FhMeta		meta;			/* as the page was at some time; never scratch */
 } FhState;
 
 /* One operation's handle on an index. */
@@ -45,6 +57,7 @@ typedef struct FhIndex
 	Relation	heap;			/* NULL if dead entries are not to be shed */
 	bool		updating;		/* entries are new versions of existing rows */
 	BufferAccessStrategy strategy;
+	BlockNumber freed;			/* pages freed through this handle */
 } FhIndex;
 
 /* Note entries added to bucket chains, or removed from them. */

@@ -23,6 +23,8 @@ fh_follow_link(FhIndex *index, BlockNumber from, BlockNumber block,
 {
 	Buffer		buffer;
 
+	fx_assert_rank_locked(FH_RANK_BUCKET, mode);
+	/* Another backend can have added the block since we copied the metapage. */
 	if (block >= index->state->meta.nblocks)
 		fh_refresh_meta(index);
 	if (block >= index->state->meta.nblocks)
@@ -38,7 +40,7 @@ fh_follow_link(FhIndex *index, BlockNumber from, BlockNumber block,
 	 */
 	if (!RecoveryInProgress())
 		fh_check_identity(index, from, buffer, kind, owner, depth);
-	LockBuffer(buffer, mode);
+	fx_lock_another_page(buffer, mode, FH_RANK_OWNED);
 	fh_check_identity(index, from, buffer, kind, owner, depth);
 	fh_check_bounds(index, buffer);
 
@@ -55,6 +57,7 @@ fh_lock_bucket(FhIndex *index, uint32 hash, int mode)
 	const FhMeta *meta = &index->state->meta;
 	uint32		stale = 0;
 
+	fx_assert_no_page_locked();
 	for (;;)
 	{
 		uint32		bucket = fh_bucket_of(meta->nbuckets, hash);
@@ -63,17 +66,21 @@ fh_lock_bucket(FhIndex *index, uint32 hash, int mode)
 												 index->rel->rd_index->indisunique);
 		Page		page = BufferGetPage(buffer);
 
-		LockBuffer(buffer, mode);
+		fx_lock_page(buffer, mode, FH_RANK_BUCKET);
 		if (likely(fh_head(page)->owner == bucket &&
 				   fh_head(page)->kind == FH_BUCKET &&
 				   fh_head(page)->depth == 0 && fh_entry_bounds_are_sound(page)))
 			return buffer;
 
-		/* A split would have changed the metapage along with this page. */
+		/*
+		 * The bucket has split since we copied the metapage, and may again
+		 * before we are back.  But a split changes the metapage along with
+		 * this page, so to be sent to the same bucket twice is damage.
+		 */
 		if (bucket == stale)
 			fh_check_page(index, buffer, FH_BUCKET, bucket, 0);
 
-		UnlockReleaseBuffer(buffer);
+		fx_release_page(buffer);
 		CHECK_FOR_INTERRUPTS();
 		fh_refresh_meta(index);
 		stale = bucket;
@@ -90,12 +97,13 @@ fh_next_in_chain(FhIndex *index, Buffer bucket, Buffer current, int mode)
 	const FhPageHead *head = fh_head(BufferGetPage(current));
 	Buffer		next = InvalidBuffer;
 
+	fx_assert_page_locked(bucket, mode);
 	/* The depth rises with each step, so a cycle cannot pass. */
 	if (head->next != InvalidBlockNumber)
 		next = fh_follow_link(index, BufferGetBlockNumber(current), head->next,
 							  FH_OVERFLOW, head->owner, head->depth + 1, mode);
 	if (current != bucket)
-		UnlockReleaseBuffer(current);
+		fx_release_page(current);
 
 	return next;
 }
@@ -107,6 +115,7 @@ fh_next_in_chain(FhIndex *index, Buffer bucket, Buffer current, int mode)
 void
 fh_begin_change(FxWal *wal, FhIndex *index, Buffer bucket)
 {
+	fx_assert_page_locked(bucket, BUFFER_LOCK_EXCLUSIVE);
 	fx_wal_begin(wal, index->rel);
 	fx_wal_add(wal, bucket);
 }

@@ -3,7 +3,8 @@
  * meta.c
  *	  The metapage, and each backend's copy of it.
  *
- * Whoever locks the metapage gets an up-to-date copy along with it.
+ * Whoever locks the metapage gets an up-to-date copy along with it.  The copy
+ * is only ever given what the page has, so refreshing it can lose nothing.
  *
  *-------------------------------------------------------------------------
  */
@@ -115,7 +116,7 @@ fh_lock_meta(FhIndex *index, int mode)
 {
 	Buffer		buffer = ReadBuffer(index->rel, FH_META_BLOCK);
 
-	LockBuffer(buffer, mode);
+	fx_lock_page(buffer, mode, FH_RANK_META);
 	copy_meta(index, buffer);
 
 	return buffer;
@@ -127,7 +128,7 @@ fh_try_lock_meta(FhIndex *index)
 {
 	Buffer		buffer = ReadBuffer(index->rel, FH_META_BLOCK);
 
-	if (!ConditionalLockBuffer(buffer))
+	if (!fx_try_lock_page(buffer, FH_RANK_META))
 	{
 		ReleaseBuffer(buffer);
 		return InvalidBuffer;
@@ -140,39 +141,40 @@ fh_try_lock_meta(FhIndex *index)
 void
 fh_refresh_meta(FhIndex *index)
 {
-	UnlockReleaseBuffer(fh_lock_meta(index, BUFFER_LOCK_SHARE));
+	fx_release_page(fh_lock_meta(index, BUFFER_LOCK_SHARE));
 }
 
 /* Is the block set aside for a bucket's first page?  It is not a bitmap page. */
 bool
 fh_block_is_slot(const FhMeta *meta, BlockNumber block)
 {
-	for (uint32 slot = 0; fh_run_end(meta, slot) != 0; slot = fh_run_end(meta, slot))
+	for (uint32 slot = 0; fh_extent_end(meta, slot) != 0; slot = fh_extent_end(meta, slot))
 	{
-		if (block <= fh_run_last_block(meta, slot))
-			return block >= fh_run_first_block(meta, slot);
+		if (block <= fh_extent_last_block(meta, slot))
+			return block >= fh_extent_first_block(meta, slot);
 	}
 	return false;
 }
 
 /*
- * Within a record, carry the entry counts from our copy to the metapage.
- * They are estimates, so they can have strayed out of their range.
+ * Within a record, set the metapage's entry counts.  They are estimates, so
+ * they can have strayed out of their range.
  */
 void
-fh_log_meta_counts(FhIndex *index, FxWalBlock *block)
+fh_log_meta_counts(FhIndex *index, FxWalBlock *block, int64 entries, int64 dead)
 {
 	FhMeta	   *copy = &index->state->meta;
 	FhMeta	   *meta = fh_meta(block->page);
 
-	meta->entries = copy->entries = Max(copy->entries, 0);
-	meta->dead = copy->dead = Max(Min(copy->dead, copy->entries / 2), 0);
+	fx_assert_page_locked(block->buffer, BUFFER_LOCK_EXCLUSIVE);
+	copy->entries = meta->entries = Max(entries, 0);
+	copy->dead = meta->dead = Max(Min(dead, meta->entries / 2), 0);
 	fx_wal_range(block, &meta->entries, 2 * sizeof(int64));
 }
 
 /* The same as a record of its own.  Releases the exclusively locked page. */
 void
-fh_store_meta_counts(FhIndex *index, Buffer buffer)
+fh_store_meta_counts(FhIndex *index, Buffer buffer, int64 entries, int64 dead)
 {
 	FxWal		wal;
 	FxWalBlock *block;
@@ -180,9 +182,9 @@ fh_store_meta_counts(FhIndex *index, Buffer buffer)
 	fx_wal_begin(&wal, index->rel);
 	block = fx_wal_add(&wal, buffer);
 	fx_wal_enter(&wal);
-	fh_log_meta_counts(index, block);
+	fh_log_meta_counts(index, block, entries, dead);
 	fx_wal_finish(&wal);
-	UnlockReleaseBuffer(buffer);
+	fx_release_page(buffer);
 }
 
 /* Return the file's length, which must not be less than our copy says. */
@@ -220,6 +222,7 @@ fh_open(FhIndex *index, Relation rel, Relation heap)
 	index->heap = heap;
 	index->updating = false;
 	index->strategy = NULL;
+	index->freed = 0;
 	if (unlikely(!index->state->ready))
 		prepare_state(index);
 }

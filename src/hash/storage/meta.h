@@ -16,7 +16,7 @@ extern Buffer fh_try_lock_meta(FhIndex *index);
 extern BlockNumber fh_check_length(FhIndex *index);
 extern bool fh_block_is_slot(const FhMeta *meta, BlockNumber block);
 extern void fh_refresh_meta(FhIndex *index);
-extern void fh_log_meta_counts(FhIndex *index, FxWalBlock *block);
-extern void fh_store_meta_counts(FhIndex *index, Buffer buffer);
+extern void fh_log_meta_counts(FhIndex *index, FxWalBlock *block, int64 entries, int64 dead);
+extern void fh_store_meta_counts(FhIndex *index, Buffer buffer, int64 entries, int64 dead);
 
 #endif							/* FH_META_H */

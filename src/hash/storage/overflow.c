@@ -53,7 +53,7 @@ find_group(FhIndex *index)
 		Buffer		bitmap = fh_lock_bitmap(index, group, BUFFER_LOCK_SHARE);
 		bool		found = first_free_block(bitmap) != InvalidBlockNumber;
 
-		UnlockReleaseBuffer(bitmap);
+		fx_release_page(bitmap);
 		state->search_group = group;
 		if (found)
 			return true;
@@ -67,6 +67,7 @@ lock_free_block(FhIndex *index, Buffer *bitmap)
 {
 	FhState    *state = index->state;
 
+	fx_assert_rank_locked(FH_RANK_BUCKET, BUFFER_LOCK_EXCLUSIVE);
 	for (;;)
 	{
 		BlockNumber block;
@@ -75,19 +76,23 @@ lock_free_block(FhIndex *index, Buffer *bitmap)
 		{
 			Buffer		metabuf = fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE);
 
+			/* Others can have freed or added pages while we waited for that. */
 			state->search_group = 0;
 			if (!find_group(index))
-				fh_add_batch(index, metabuf);
-			UnlockReleaseBuffer(metabuf);
+				fh_add_free_pages(index, metabuf);
+			fx_release_page(metabuf);
 		}
 
 		*bitmap = fh_lock_bitmap(index, state->search_group, BUFFER_LOCK_EXCLUSIVE);
 		block = first_free_block(*bitmap);
 		if (block < state->meta.nblocks)
 			return block;
-		UnlockReleaseBuffer(*bitmap);
+		fx_release_page(*bitmap);
 
-		/* Either we were beaten to it, or it is of a batch new to us. */
+		/*
+		 * Either we were beaten to it, or it was added since we copied the
+		 * metapage.
+		 */
 		if (block != InvalidBlockNumber)
 		{
 			fh_refresh_meta(index);
@@ -116,7 +121,7 @@ fh_claim_page(FhIndex *index, Page contents)
 
 	fx_wal_begin(&wal, index->rel);
 	bitmap = fx_wal_add(&wal, buffer);
-	claimed = fx_wal_add(&wal, fh_lock_unused(index, block, BUFFER_LOCK_EXCLUSIVE));
+	claimed = fx_wal_add(&wal, fh_lock_unused(index, block, BUFFER_LOCK_EXCLUSIVE, FH_RANK_UNUSED));
 
 	fx_wal_enter(&wal);
 	fh_set_bit(fh_bits(bitmap->page), bit);
@@ -125,8 +130,8 @@ fh_claim_page(FhIndex *index, Page contents)
 	fx_wal_replace(claimed, contents);
 	fx_wal_finish(&wal);
 
-	UnlockReleaseBuffer(claimed->buffer);
-	UnlockReleaseBuffer(bitmap->buffer);
+	fx_release_page(claimed->buffer);
+	fx_release_page(bitmap->buffer);
 	fx_count(FX_OVERFLOW_CLAIMS, 1);
 	fx_fault_point("page-claimed");
 
@@ -147,6 +152,8 @@ fh_free_page(FhIndex *index, Buffer buffer)
 	FxWalBlock *freed;
 	FxWalBlock *bitmap;
 
+	fx_assert_rank_locked(FH_RANK_BUCKET, BUFFER_LOCK_EXCLUSIVE);
+	fx_assert_page_locked(buffer, BUFFER_LOCK_EXCLUSIVE);
 	fx_fault_point("page-unlinked");
 
 	fx_wal_begin(&wal, index->rel);
@@ -160,9 +167,10 @@ fh_free_page(FhIndex *index, Buffer buffer)
 	fx_wal_range(bitmap, fh_bits(bitmap->page) + bit / 8, 1);
 	fx_wal_finish(&wal);
 
-	UnlockReleaseBuffer(bitmap->buffer);
-	UnlockReleaseBuffer(buffer);
+	fx_release_page(bitmap->buffer);
+	fx_release_page(buffer);
 	state->search_group = Min(state->search_group, group);
+	index->freed++;
 	fx_count(FX_OVERFLOW_FREES, 1);
 }
 
@@ -172,7 +180,7 @@ fh_copy_bitmap(FhIndex *index, uint32 group, Page copy)
 	Buffer		bitmap = fh_lock_bitmap(index, group, BUFFER_LOCK_SHARE);
 
 	memcpy(copy, BufferGetPage(bitmap), BLCKSZ);
-	UnlockReleaseBuffer(bitmap);
+	fx_release_page(bitmap);
 }
 
 /* Is the block's bit set?  The caller holds no bitmap page. */
@@ -183,6 +191,6 @@ fh_page_is_claimed(FhIndex *index, BlockNumber block)
 	Buffer		bitmap = fh_lock_bitmap(index, fh_group_of(meta, block), BUFFER_LOCK_SHARE);
 	bool		claimed = fh_bit(fh_bits(BufferGetPage(bitmap)), fh_bit_of(meta, block));
 
-	UnlockReleaseBuffer(bitmap);
+	fx_release_page(bitmap);
 	return claimed;
 }

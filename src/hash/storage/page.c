@@ -151,7 +151,7 @@ fh_lock_bitmap(FhIndex *index, uint32 group, int mode)
 {
 	Buffer		buffer = fh_read_page(index, fh_bitmap_block(&index->state->meta, group));
 
-	LockBuffer(buffer, mode);
+	fx_lock_page(buffer, mode, FH_RANK_BITMAP);
 	fh_check_page(index, buffer, FH_BITMAP, group, 0);
 
 	return buffer;
@@ -162,7 +162,7 @@ fh_lock_bitmap(FhIndex *index, uint32 group, int mode)
  * or one whose bit is clear.  The caller holds the lock that keeps it so.
  */
 Buffer
-fh_lock_unused(FhIndex *index, BlockNumber block, int mode)
+fh_lock_unused(FhIndex *index, BlockNumber block, int mode, FhLockRank rank)
 {
 	Buffer		buffer = fh_read_page(index, block);
 	uint16		kind = fh_head(BufferGetPage(buffer))->kind;
@@ -170,7 +170,7 @@ fh_lock_unused(FhIndex *index, BlockNumber block, int mode)
 	if (kind != 0 && kind != FH_FREE)
 		fh_corrupt(index, block, "The block is recorded as unused, but it is %s.",
 				   kind_name(kind));
-	LockBuffer(buffer, mode);
+	fx_lock_page(buffer, mode, rank);
 
 	return buffer;
 }

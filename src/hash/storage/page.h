@@ -28,7 +28,7 @@ extern Buffer fh_read_page(FhIndex *index, BlockNumber block);
 extern void fh_check_page(FhIndex *index, Buffer buffer, FhPageKind kind,
 						  uint32 owner, uint32 depth);
 extern Buffer fh_lock_bitmap(FhIndex *index, uint32 group, int mode);
-extern Buffer fh_lock_unused(FhIndex *index, BlockNumber block, int mode);
+extern Buffer fh_lock_unused(FhIndex *index, BlockNumber block, int mode, FhLockRank rank);
 extern void fh_check_identity(FhIndex *index, BlockNumber from, Buffer buffer,
 							  FhPageKind kind, uint32 owner, uint32 depth);
 extern void fh_check_bounds(FhIndex *index, Buffer buffer);
