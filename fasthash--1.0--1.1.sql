@@ -219,14 +219,14 @@ BEGIN
         RETURN;
     END IF;
 
-    LOOP
-        SELECT oid INTO mirror FROM pg_opfamily
-        WHERE (opfmethod, opfnamespace, opfname) = (am, place.schema, place.label);
-        EXIT WHEN FOUND;
-
+    IF NOT EXISTS (SELECT FROM pg_opfamily
+                   WHERE (opfmethod, opfnamespace, opfname) = (am, place.schema, place.label))
+    THEN
         EXECUTE format('CREATE OPERATOR FAMILY %s USING %I', place.qualified, method);
         RETURN QUERY VALUES ('family', place.qualified);
-    END LOOP;
+    END IF;
+    SELECT oid INTO STRICT mirror FROM pg_opfamily
+    WHERE (opfmethod, opfnamespace, opfname) = (am, place.schema, place.label);
 
     -- Mixing two notions of order or equality would give wrong answers.
     IF EXISTS (SELECT FROM pg_amop o

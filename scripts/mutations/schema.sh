@@ -9,7 +9,7 @@ mutation trigger-only-loads 055 schema/hooks.c \
 	'prepare_command(((EventTriggerData *) fcinfo->context)->parsetree, NULL);' ''
 mutation collation-ignored 055 shared/equality.c \
 	'	examine_collation(column);' 'if (position < 0) examine_collation(column);'
-mutation restore-unlocked 086 schema/mirror.c \
+mutation mirror-unlocked mirror_race schema/mirror.c \
 	'LockDatabaseObject(OperatorFamilyRelationId, model, 0, ShareUpdateExclusiveLock);' \
 	''
 mutation any-class-exists 086 schema/restore.c \

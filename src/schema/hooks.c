@@ -66,8 +66,15 @@ process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
 	/* Otherwise the server is about to refuse any change. */
 	if (!XactReadOnly && !IsInParallelMode())
 	{
-		Node	   *command = fx_without_existing_mirrors(statement->utilityStmt);
+		Node	   *command = statement->utilityStmt;
 
+		/*
+		 * Only for a client's commands, as a dump's are.  A sync whose
+		 * snapshot is too old to see a mirror must fail, or 1.0's would retry
+		 * for ever.
+		 */
+		if (context == PROCESS_UTILITY_TOPLEVEL)
+			command = fx_without_existing_mirrors(command);
 		if (command == NULL)
 			return;
 		if (command != statement->utilityStmt)
