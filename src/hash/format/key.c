@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "access/amapi.h"
 #include "access/htup_details.h"
 #include "catalog/pg_amproc.h"
 #include "catalog/pg_type.h"
@@ -15,7 +14,6 @@
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
@@ -138,9 +136,9 @@ fh_choose_seeded_columns(Relation index)
 }
 
 /* Look a hash function up.  No other will do, since the entries depend on it. */
-static pg_noinline void
-look_up_function(Relation index, int column, Oid type, bool seeded,
-				 FmgrInfo *function, MemoryContext context)
+void
+fh_look_up_function(Relation index, int column, Oid type, bool seeded,
+					FmgrInfo *function, MemoryContext context)
 {
 	Oid			proc = get_opfamily_proc(index->rd_opfamily[column], type, type,
 										 seeded ? FH_SEEDED_HASH_PROC : FH_HASH_PROC);
@@ -156,47 +154,15 @@ look_up_function(Relation index, int column, Oid type, bool seeded,
 	fmgr_info_cxt(proc, function, context);
 }
 
-static inline FhHasher
-column_hasher(Relation index, FhHashing hashing, int column)
-{
-	FhHasher	hasher = {NULL, index->rd_indcollation[column],
-	column < 32 && (hashing.seeded_columns >> column & 1), hashing.seed};
-
-	if (!hasher.seeded)
-	{
-		hasher.function = index_getprocinfo(index, column + 1, FH_HASH_PROC);
-		return hasher;
-	}
-
-	/*
-	 * Use the relcache's slot for the function, but fill it ourselves.  Core
-	 * would go by its cache of operator classes, which is never refreshed,
-	 * and so lacks a function that ALTER EXTENSION has added since.
-	 */
-	hasher.function = &index->rd_supportinfo[column * index->rd_indam->amsupport +
-											 FH_SEEDED_HASH_PROC - 1];
-	if (unlikely(!OidIsValid(hasher.function->fn_oid)))
-		look_up_function(index, column, index->rd_opcintype[column], true,
-						 hasher.function, index->rd_indexcxt);
-	return hasher;
-}
-
-/* Return the hasher of a column, counted from 0.  It lasts while the index is open. */
-FhHasher
-fh_column_hasher(Relation index, FhHashing hashing, int column)
-{
-	return column_hasher(index, hashing, column);
-}
-
 /*
- * The same for another type of the column's family.  cache is zeroed at first,
+ * Return the hasher for another type of a column's family.  cache is zeroed at first,
  * and lives in context.
  */
 FhHasher
 fh_type_hasher(Relation index, FhHashing hashing, int column, Oid type,
 			   FmgrInfo *cache, MemoryContext context)
 {
-	FhHasher	hasher = column_hasher(index, hashing, column);
+	FhHasher	hasher = fh_column_hasher(index, hashing, column);
 
 	/* Core's function for names ignores the collation, which text's does not. */
 	hasher.from_name = type == NAMEOID && index->rd_opcintype[column] == TEXTOID;
@@ -204,7 +170,7 @@ fh_type_hasher(Relation index, FhHashing hashing, int column, Oid type,
 		return hasher;
 
 	if (!OidIsValid(cache->fn_oid))
-		look_up_function(index, column, type, hasher.seeded, cache, context);
+		fh_look_up_function(index, column, type, hasher.seeded, cache, context);
 	hasher.function = cache;
 	return hasher;
 }
@@ -227,7 +193,7 @@ fh_hash_key(Relation index, FhHashing hashing, const Datum *values, const bool *
 
 		if (!isnull[i])
 		{
-			FhHasher	hasher = column_hasher(index, hashing, i);
+			FhHasher	hasher = fh_column_hasher(index, hashing, i);
 
 			column_hash = fh_hash_value(&hasher, values[i]);
 		}

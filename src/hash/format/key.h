@@ -8,11 +8,11 @@
 #ifndef FH_KEY_H
 #define FH_KEY_H
 
-#include "fmgr.h"
+#include "access/amapi.h"
 #include "hash/format/format.h"
 #include "shared/locks.h"
 #include "utils/fmgrprotos.h"
-#include "utils/relcache.h"
+#include "utils/rel.h"
 
 /* The support functions that hash one column's value.  The second is optional. */
 #define FH_HASH_PROC		1
@@ -87,10 +87,37 @@ fh_hash_value(const FhHasher *hasher, Datum value)
 }
 
 extern uint32 fh_choose_seeded_columns(Relation index);
-extern FhHasher fh_column_hasher(Relation index, FhHashing hashing, int column);
+extern void fh_look_up_function(Relation index, int column, Oid type, bool seeded,
+								FmgrInfo *function, MemoryContext context);
 extern FhHasher fh_type_hasher(Relation index, FhHashing hashing, int column, Oid type,
 							   FmgrInfo *cache, MemoryContext context);
 extern uint32 fh_hash_key(Relation index, FhHashing hashing, const Datum *values,
 						  const bool *isnull);
+
+/* Return the hasher of a column, counted from 0.  It lasts while the index is open. */
+static inline FhHasher
+fh_column_hasher(Relation index, FhHashing hashing, int column)
+{
+	FhHasher	hasher = {NULL, index->rd_indcollation[column],
+	column < 32 && (hashing.seeded_columns >> column & 1), hashing.seed};
+
+	if (!hasher.seeded)
+	{
+		hasher.function = index_getprocinfo(index, column + 1, FH_HASH_PROC);
+		return hasher;
+	}
+
+	/*
+	 * Use the relcache's slot for the function, but fill it ourselves.  Core
+	 * would go by its cache of operator classes, which is never refreshed,
+	 * and so lacks a function that ALTER EXTENSION has added since.
+	 */
+	hasher.function = &index->rd_supportinfo[column * index->rd_indam->amsupport +
+											 FH_SEEDED_HASH_PROC - 1];
+	if (unlikely(!OidIsValid(hasher.function->fn_oid)))
+		fh_look_up_function(index, column, index->rd_opcintype[column], true,
+							hasher.function, index->rd_indexcxt);
+	return hasher;
+}
 
 #endif							/* FH_KEY_H */

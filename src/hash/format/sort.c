@@ -46,33 +46,34 @@
 #define UNCACHED_BITS		8
 #define MAX_BITS			11
 
-/* Sort entries whose hashes agree in all but their low unsorted bits. */
-static void
-radix_sort(FhEntry *entries, uint32 count, int unsorted)
+/* An element to be sorted is a hash, or an entry, which starts with one. */
+StaticAssertDecl(offsetof(FhEntry, hash) == 0, "an entry starts with its hash");
+
+/* Return how many of their unsorted low bits count elements are divided by next. */
+static inline int
+choose_bits(uint32 count, int unsorted)
+{
+	return Min(unsorted, count > CACHED_ENTRIES ? UNCACHED_BITS :
+			   Min(pg_leftmost_one_pos32(count), MAX_BITS));
+}
+
+static inline uint32
+part_of(const char *element, int shift, uint32 parts)
+{
+	return (*(const uint32 *) element >> shift) & (parts - 1);
+}
+
+/* Order elements by their hashes' bits from shift on, and say where each part ends. */
+static pg_attribute_always_inline void
+distribute(char *elements, Size size, uint32 count, int shift, uint32 parts, uint32 *end)
 {
 	uint32		next[1 << MAX_BITS];
-	uint32		end[1 << MAX_BITS];
 	uint32		total = 0;
-	uint32		parts;
-	int			bits;
-	int			shift;
 	bool		moving;
-
-	if (count < MIN_RADIX_ENTRIES || unsorted == 0)
-	{
-		compare_sort_entries(entries, count);
-		return;
-	}
-
-	bits = count > CACHED_ENTRIES ? UNCACHED_BITS :
-		Min(pg_leftmost_one_pos32(count), MAX_BITS);
-	bits = Min(bits, unsorted);
-	shift = unsorted - bits;
-	parts = 1U << bits;
 
 	memset(end, 0, parts * sizeof(uint32));
 	for (uint32 i = 0; i < count; i++)
-		end[(entries[i].hash >> shift) & (parts - 1)]++;
+		end[part_of(elements + i * size, shift, parts)]++;
 	for (uint32 part = 0; part < parts; part++)
 	{
 		next[part] = total;
@@ -81,7 +82,7 @@ radix_sort(FhEntry *entries, uint32 count, int unsorted)
 	}
 
 	/*
-	 * Each swap puts one entry into its part for good.  The entry that comes
+	 * Each swap puts one element into its part for good.  The one that comes
 	 * back waits for the next round, so that no swap depends on the last.
 	 */
 	do
@@ -91,22 +92,61 @@ radix_sort(FhEntry *entries, uint32 count, int unsorted)
 		{
 			for (uint32 i = next[part]; i < end[part]; i++)
 			{
-				FhEntry		entry = entries[i];
-				uint32		place = next[(entry.hash >> shift) & (parts - 1)]++;
+				char	   *from = elements + i * size;
+				char	   *to = elements + next[part_of(from, shift, parts)]++ * size;
+				FhEntry		element;
 
-				entries[i] = entries[place];
-				entries[place] = entry;
+				memcpy(&element, from, size);
+				memmove(from, to, size);
+				memcpy(to, &element, size);
 			}
 			moving |= next[part] < end[part];
 			CHECK_FOR_INTERRUPTS();
 		}
 	} while (moving);
+}
 
-	total = 0;
-	for (uint32 part = 0; part < parts; total = end[part++])
+/* Sort entries whose hashes agree in all but their low unsorted bits. */
+static void
+radix_sort(FhEntry *entries, uint32 count, int unsorted)
+{
+	uint32		end[1 << MAX_BITS];
+	int			bits;
+
+	if (count < MIN_RADIX_ENTRIES || unsorted == 0)
 	{
-		if (end[part] - total > 1)
-			radix_sort(entries + total, end[part] - total, shift);
+		compare_sort_entries(entries, count);
+		return;
+	}
+
+	bits = choose_bits(count, unsorted);
+	distribute((char *) entries, sizeof(FhEntry), count, unsorted - bits, 1U << bits, end);
+	for (uint32 part = 0, start = 0; part < 1U << bits; start = end[part++])
+	{
+		if (end[part] - start > 1)
+			radix_sort(entries + start, end[part] - start, unsorted - bits);
+	}
+}
+
+/* The same for bare hashes. */
+static void
+radix_sort_hashes(uint32 *hashes, uint32 count, int unsorted)
+{
+	uint32		end[1 << MAX_BITS];
+	int			bits;
+
+	if (count < MIN_RADIX_ENTRIES || unsorted == 0)
+	{
+		sort_hashes(hashes, count);
+		return;
+	}
+
+	bits = choose_bits(count, unsorted);
+	distribute((char *) hashes, sizeof(uint32), count, unsorted - bits, 1U << bits, end);
+	for (uint32 part = 0, start = 0; part < 1U << bits; start = end[part++])
+	{
+		if (end[part] - start > 1)
+			radix_sort_hashes(hashes + start, end[part] - start, unsorted - bits);
 	}
 }
 
@@ -123,7 +163,8 @@ fh_sort_distinct_hashes(uint32 *hashes, Size count)
 {
 	Size		kept = 0;
 
-	sort_hashes(hashes, count);
+	Assert(count <= PG_UINT32_MAX);
+	radix_sort_hashes(hashes, count, 32);
 	for (Size i = 0; i < count; i++)
 	{
 		if (kept == 0 || hashes[i] != hashes[kept - 1])

@@ -70,7 +70,7 @@ fh_keyset_create(ScanKey key, Datum array, FhHasher elements, FhHasher column)
 	set->column = column;
 	set->hashes = palloc(set->nvalues * sizeof(uint32));
 	set->next = palloc(set->nvalues * sizeof(int));
-	set->table = fh_elements_create(CurrentMemoryContext, set->nvalues + set->nvalues / 4, NULL);
+	set->table = fh_elements_create(CurrentMemoryContext, set->nvalues + 1, NULL);
 
 	for (int i = 0; i < set->nvalues; i++)
 	{
