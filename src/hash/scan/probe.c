@@ -43,26 +43,31 @@ fh_probes_release(FhProbes *probes)
 		pfree(probes->cross_type);
 }
 
-/* Return the hasher for the argument of a key, or for its elements. */
-static inline FhHasher
-argument_hasher(FhProbes *probes, FhHashing hashing, ScanKey key)
+static pg_noinline FhHasher
+cross_type_hasher(FhProbes *probes, FhHashing hashing, ScanKey key)
 {
 	IndexScanDesc desc = probes->desc;
-	int			column = key->sk_attno - 1;
-	Oid			type = key->sk_subtype;
-
-	if (type == desc->indexRelation->rd_opcintype[column] || !OidIsValid(type))
-		return fh_column_hasher(desc->indexRelation, hashing, column);
 
 	if (probes->cross_type == NULL)
 		probes->cross_type = MemoryContextAllocZero(probes->context,
 													desc->numberOfKeys * sizeof(FmgrInfo));
-	return fh_type_hasher(desc->indexRelation, hashing, column, type,
+	return fh_type_hasher(desc->indexRelation, hashing, key->sk_attno - 1, key->sk_subtype,
 						  &probes->cross_type[key - desc->keyData], probes->context);
 }
 
+/* Return the hasher for the argument of a key, or for its elements. */
+static pg_attribute_always_inline FhHasher
+argument_hasher(FhProbes *probes, FhHashing hashing, ScanKey key)
+{
+	Relation	rel = probes->desc->indexRelation;
+
+	if (key->sk_subtype == rel->rd_opcintype[key->sk_attno - 1] || !OidIsValid(key->sk_subtype))
+		return fh_column_hasher(rel, hashing, key->sk_attno - 1);
+	return cross_type_hasher(probes, hashing, key);
+}
+
 /* Hash the argument of a key that is no array. */
-static inline uint32
+static pg_attribute_always_inline uint32
 hash_argument(FhProbes *probes, FhHashing hashing, ScanKey key)
 {
 	FhHasher	hasher;
@@ -378,14 +383,10 @@ list_more(FhProbes *probes, FhIndex *index, bool forward)
 	return true;
 }
 
-/*
- * Make the next hash in one direction current, or on restart the very first.
- * Returns false if there is none.  No page may be locked.
- */
-bool
-fh_probes_step(FhProbes *probes, FhIndex *index, bool forward, bool restart)
+/* The general case of fh_probes_step(). */
+static pg_noinline bool
+step_through_lists(FhProbes *probes, FhIndex *index, bool forward, bool restart)
 {
-	fx_assert_no_page_locked();
 	if (restart && probes->everything)
 		list_bucket(probes, index, forward ? 0 : PG_UINT32_MAX, forward);
 	else if (restart && probes->npasses > 0)
@@ -406,4 +407,20 @@ fh_probes_step(FhProbes *probes, FhIndex *index, bool forward, bool restart)
 	if (probes->count > 1 && forward && !probes->everything)
 		prefetch_buckets(probes, index);
 	return true;
+}
+
+/*
+ * Make the next hash in one direction current, or on restart the very first.
+ * Returns false if there is none.  No page may be locked.
+ */
+bool
+fh_probes_step(FhProbes *probes, FhIndex *index, bool forward, bool restart)
+{
+	fx_assert_no_page_locked();
+	if (unlikely(probes->everything || probes->npasses > 0))
+		return step_through_lists(probes, index, forward, restart);
+
+	/* Without arrays there is one hash, or none. */
+	probes->current = 0;
+	return restart && probes->count > 0;
 }
