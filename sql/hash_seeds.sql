@@ -96,10 +96,5 @@ SELECT g AS k, ARRAY[g::text::plain]::plains AS a, (g, g::text::plain)::pair AS 
 CREATE INDEX ON t USING fasthash (a, k, r);
 SELECT pg_temp.agreed($$SELECT k FROM t WHERE a = '{5}' AND k = 5 AND r = '(5,5)'::pair$$);
 DROP TABLE t;
+DROP OPERATOR FAMILY plain_ops USING hash;
 DROP TYPE plain, pair CASCADE;
-
--- A name is hashed as the text that it equals.
-CREATE TABLE t AS SELECT 'Key' || g AS k FROM generate_series(1, 100) g;
-CREATE INDEX ON t USING fasthash (k COLLATE "C");
-SELECT pg_temp.agreed($$SELECT * FROM t WHERE k COLLATE "C" = ANY ('{Key5,key6}'::name[])$$);
-DROP TABLE t;

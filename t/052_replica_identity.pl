@@ -118,7 +118,7 @@ SKIP:
 
 	# Statistics come late, so wait for those of the updates.
 	$node->poll_query_until('subscriber',
-		"SELECT n_tup_upd = 42 FROM pg_stat_user_tables WHERE relname = 'partly'")
+		"SELECT n_tup_upd = 44 FROM pg_stat_user_tables WHERE relname = 'partly'")
 	  or die 'the updates were not counted';
 	my ($searches, $buffers, $pages) = split /\|/, $node->safe_psql(
 		'subscriber', q{
@@ -126,10 +126,10 @@ SKIP:
 		       pg_relation_size(relid) / 8192
 		FROM pg_stat_user_tables JOIN pg_statio_user_tables io USING (relid)
 		WHERE io.relname = 'partly'});
-	is($searches, 42, 'the subscriber chose the index');
+	is($searches, 44, 'the subscriber chose the index');
 	cmp_ok(
 		$buffers, '<',
-		3 * 10_000 + 42 * $pages,
+		3 * 10_000 + 44 * $pages,
 		'besides the inserts, each search cost no more than reading the table');
 }
 

@@ -60,9 +60,11 @@ mutation bitmap-rechecks-linearly hash_arrays hash/scan/recheck.c \
 mutation family-partly-seeded hash_seeds hash/format/key.c \
 	'i < members->n_members && seeded' 'i < 1'
 mutation elements-unseeded hash_seeds hash/format/key.c \
-	' && parts_are_seeded(index, i)' ' && (parts_are_seeded(index, i) || true)'
+	' && type_is_seeded(index, i)' ' && (type_is_seeded(index, i) || true)'
 mutation seeding-not-recorded 071 hash/format/key.h \
 	'{meta->seed, meta->seeded_columns}' '{meta->seed, 0}'
+mutation name-hashed-as-name 072 hash/format/key.c \
+	'type == NAMEOID' 'false'
 
 # These fail by the assertions of shared/locks.h alone.
 mutation user-code-under-lock unique_upsert hash/rows/unique.c \

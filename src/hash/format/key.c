@@ -11,6 +11,7 @@
 #include "catalog/pg_amproc.h"
 #include "catalog/pg_type.h"
 #include "hash/format/key.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/lsyscache.h"
@@ -109,16 +110,55 @@ family_is_seeded(Oid family)
 	return seeded;
 }
 
-/* An array, a range or a record is hashed by core's functions for its parts. */
+/*
+ * Is a type, or any part of it, bpchar under a nondeterministic collation?
+ * There, the seeded function of PostgreSQL 15 counts trailing blanks, which
+ * equality ignores.  A database's version can change, so none is trusted.
+ */
 static bool
-parts_are_seeded(Relation index, int column)
+has_unsafe_blanks(Oid type, Oid collation)
 {
-	Oid			declared = index->rd_opcintype[column];
-	Oid			type = getBaseType(TupleDescAttr(RelationGetDescr(index), column)->atttypid);
+	TupleDesc	fields;
+	bool		unsafe = false;
 
-	if (!IsPolymorphicType(declared) && declared != RECORDOID)
-		return true;
-	return OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_EXTENDED_PROC)->hash_extended_proc);
+	check_stack_depth();
+	type = getBaseType(type);
+	if (type == BPCHAROID)
+		return OidIsValid(collation) && !get_collation_isdeterministic(collation);
+	if (type_is_array(type))
+		return has_unsafe_blanks(get_element_type(type), collation);
+	if (type_is_multirange(type))
+		return has_unsafe_blanks(get_multirange_range(type), collation);
+	if (type_is_range(type))
+		return has_unsafe_blanks(get_range_subtype(type), get_range_collation(type));
+	if (get_typtype(type) != TYPTYPE_COMPOSITE)
+		return false;
+
+	fields = lookup_rowtype_tupdesc(type, -1);
+	for (int i = 0; i < fields->natts && !unsafe; i++)
+	{
+		Form_pg_attribute field = TupleDescAttr(fields, i);
+
+		unsafe = !field->attisdropped && has_unsafe_blanks(field->atttypid, field->attcollation);
+	}
+	ReleaseTupleDesc(fields);
+
+	return unsafe;
+}
+
+/* Can a column's values be seeded?  Core hashes the parts of an array, a range or a record. */
+static bool
+type_is_seeded(Relation index, int column)
+{
+	Oid			type = index->rd_opcintype[column];
+
+	if (IsPolymorphicType(type) || type == RECORDOID)
+	{
+		type = getBaseType(TupleDescAttr(RelationGetDescr(index), column)->atttypid);
+		if (!OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_EXTENDED_PROC)->hash_extended_proc))
+			return false;
+	}
+	return !has_unsafe_blanks(type, index->rd_indcollation[column]);
 }
 
 /* Return a bit for each column that a new index can hash with its seed. */
@@ -129,7 +169,7 @@ fh_choose_seeded_columns(Relation index)
 
 	for (int i = 0; i < Min(IndexRelationGetNumberOfKeyAttributes(index), 32); i++)
 	{
-		if (family_is_seeded(index->rd_opfamily[i]) && parts_are_seeded(index, i))
+		if (family_is_seeded(index->rd_opfamily[i]) && type_is_seeded(index, i))
 			columns |= 1U << i;
 	}
 	return columns;
