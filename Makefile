@@ -7,7 +7,7 @@
 
 PG_CONFIG ?= pg_config
 
-TASKS = test torture demo bench bench-docs lint format dist
+TASKS = test coverage torture demo bench bench-docs lint format dist
 
 # The top of the source tree, which in a VPATH build is not the current directory.
 top := $(or $(VPATH),$(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST)))))
@@ -67,6 +67,9 @@ endif
 test demo:
 	@$(top)/scripts/$@ $(PG)
 
+coverage:
+	@$(top)/scripts/test --coverage $(PG)
+
 # For example: make torture PG=18 DURATION=1800 SEED=7
 torture:
 	@$(top)/scripts/torture $(PG) $(DURATION:%=--seconds=%) $(SEED:%=--seed=%)
@@ -78,7 +81,8 @@ bench:
 bench-docs:
 	@perl $(top)/bench/report.pl --docs
 
-# The archive for PGXN holds what is committed, under the version in META.json.
+# The archive for PGXN holds what is committed, less what .gitattributes leaves
+# out, under the version in META.json.
 dist: name = fasthash-$(shell sed -n 's/^  "version": "\(.*\)",/\1/p' $(top)/META.json)
 dist:
 	git -C $(top) archive --prefix=$(name)/ --output='$(CURDIR)/$(name).zip' HEAD

@@ -9,6 +9,7 @@
 #   test      asserts, fault points and UBSan
 #   asan      the same, and AddressSanitizer
 #   valgrind  asserts and fault points, with the server under valgrind
+#   coverage  asserts and fault points, counting the lines that run
 #   release   the server's own flags, as a user would build it
 
 default_server=$debian_major
@@ -100,6 +101,7 @@ choose_make_args()
 		test) cflags+=" $checks $ubsan" ;;
 		asan) cflags+=" $checks $ubsan -fsanitize=address" ;;
 		valgrind) cflags+=" $checks" ;;
+		coverage) cflags+=" $checks --coverage -Og" ;;
 		release) cflags+=" -g" ;;
 	esac
 	make_args=("PG_CONFIG=$pg_config" CC=gcc with_llvm=no "CFLAGS=$cflags ${COPT:-}")
@@ -177,7 +179,8 @@ sync_tree()
 	find "$run/tree" -mindepth 1 -maxdepth 1 ! -name src ! -name '*.so' -exec rm -rf {} +
 	find "$run/tree" -name '*.[ch]' -delete
 	tar -C "$top" -c --format=posix --exclude=.git --exclude='*.o' --exclude='*.so' \
-		--exclude=./results --exclude=./output_iso --exclude=./tmp_check --exclude=./log . |
+		--exclude=./results --exclude=./output_iso --exclude=./tmp_check --exclude=./log \
+		--exclude=./bench/results . |
 		as_user tar -C "$run/tree" -x
 	as_user mkdir "$run/tree/log"
 }
@@ -198,7 +201,7 @@ install_extension()
 	# make notices neither a change of flags nor a file that has gone.
 	recipe=$(echo "${make_args[@]}" && find src -name '*.[ch]' | sort)
 	if [[ $recipe != "$(cat "$run/recipe" 2>/dev/null)" ]]; then
-		find . -name '*.o' -delete
+		find . \( -name '*.o' -o -name '*.gcno' \) -delete
 		echo "$recipe" >"$run/recipe"
 	fi
 	pgxs_make --keep-going --jobs="$(nproc)" all
