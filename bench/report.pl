@@ -7,7 +7,8 @@
 #
 # The first form prints the tables of the runs in the given directories, and
 # can draw their plots there.  The second takes every run in bench/results,
-# draws its plots, and rewrites the figures in docs/benchmarks.md.
+# writes its tables and plots beside it, and rewrites the summary in
+# docs/benchmarks.md and the plot that the README shows.
 
 use strict;
 use warnings FATAL => 'all';
@@ -17,8 +18,10 @@ use lib "$FindBin::Bin/lib";
 
 use Bench::Plots;
 use Bench::Results;
+use Bench::Summary;
 use Bench::Tables;
 use Bench::Targets;
+use File::Copy;
 use Getopt::Long;
 
 sub print_summary
@@ -37,16 +40,30 @@ sub print_summary
 	  for $plots ? grep { $runs[$_]->sections } 0 .. $#runs : ();
 }
 
-# Return the part of the documentation that describes one run.
+sub write_page
+{
+	my ($path, @text) = @_;
+
+	open my $file, '>', $path or die "could not write $path: $!\n";
+	print {$file} join('', @text) =~ s/\n+$/\n/r;
+	close $file or die "could not write $path: $!\n";
+}
+
+# Write all figures of a run into its directory.
 sub document_run
 {
 	my ($run) = @_;
-	my $name = $run->name;
+	my $dir = "$FindBin::Bin/results/" . $run->name;
 
-	return "## Figures on $name\n\n", environment_table($run),
-	  map({ "![$_](../bench/results/$name/$_)\n\n" }
-		draw_plots($run, "$FindBin::Bin/results/$name")),
-	  map { "### $_\n\n" . section_tables($run, $_) } $run->sections;
+	write_page(
+		"$dir/README.md",
+		'# Figures on ' . $run->name . "\n\n",
+		qq{Written by "make bench-docs". [Benchmarks](../../../docs/benchmarks.md) has the method.\n\n},
+		environment_table($run),
+		map({ "![$_]($_)\n\n" } draw_plots($run, $dir)),
+		"## Targets\n\n",
+		target_table($run),
+		map { "## $_\n\n" . section_tables($run, $_) } $run->sections);
 }
 
 sub update_docs
@@ -61,11 +78,18 @@ sub update_docs
 	my ($head) = join('', <$old>) =~ /^(.*\Q$marker\E)/s or die "$path lacks $marker";
 	close $old;
 
-	my @text =
-	  ($head, "\n## Targets\n\n", target_table(@runs), map { document_run($_) } @runs);
-	open my $new, '>', $path or die "could not write $path: $!\n";
-	print {$new} join('', @text) =~ s/\n+$/\n/r;
-	close $new or die "could not write $path: $!\n";
+	document_run($_) for @runs;
+	write_page(
+		$path, $head,
+		"\n## Headline figures\n\n", run_list(@runs),
+		headline_table(@runs), "## Losses\n\n",
+		loss_table(@runs), "## Missed targets\n\n",
+		missed_table(@runs) || "None.\n");
+
+	# The release archive has no results, so the README needs a copy of its plot.
+	copy("$FindBin::Bin/results/" . $runs[0]->name . '/overview.png',
+		"$FindBin::Bin/../docs")
+	  or die "could not copy overview.png: $!\n";
 }
 
 GetOptions(docs => \my $docs, plots => \my $plots) or exit 2;

@@ -11,6 +11,7 @@ use FindBin;
 use lib "$FindBin::Bin/lib";
 
 use Bench::Run ();
+use Bench::Server qw(restart);
 use Getopt::Long;
 
 my %options = (rows => 2_000_000, revision => 'unknown');
@@ -28,8 +29,14 @@ my @sections = @ARGV ? @ARGV : @all;
 
 $paths{$_} or die "there is no section \"$_\"; choose from: @all\n" for @sections;
 
-# One section's failure does not cost the others their results.
-my @failed = grep {
-	!eval { Bench::Run::run_section($_, $paths{$_}, %options); 1 } && print STDERR "\n$@"
-} @sections;
+# One section's failure does not cost the others their results.  It may have
+# left the server with settings of its own.
+my @failed;
+for my $section (@sections)
+{
+	next if eval { Bench::Run::run_section($section, $paths{$section}, %options); 1 };
+	print STDERR "\n$@";
+	push @failed, $section;
+	restart();
+}
 die "these sections failed: @failed\n" if @failed;

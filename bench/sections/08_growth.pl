@@ -53,7 +53,7 @@ compare(
 				END LOOP;
 			END \$\$
 			SQL
-		@result{qw(p999_us p9999_us max_us)} = split /\n/, sql(<<~'SQL');
+		@result{qw(p999_us p9999_us max_us)} = sql_list(<<~'SQL');
 			SELECT 1e6 * extract(epoch FROM
 				unnest(percentile_disc('{0.999, 0.9999, 1}'::float8[]) WITHIN GROUP (ORDER BY t)))
 			FROM insert_times() AS t

@@ -28,8 +28,8 @@ sub record_peaks
 
 	reconnect();
 	sql("SET bench.memory = ''");
-	sql('SET fasthash.batch_memory = 0') unless is_batched($contender);
-	with_nested_loops(sub { sql($statement) });
+	with_settings([ settings_of($contender), nested_loop_settings() ],
+		sub { sql($statement) });
 	for my $kb (split ' ', sql('SHOW bench.memory'))
 	{
 		$peak = $kb if $kb > $peak;

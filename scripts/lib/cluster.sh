@@ -43,6 +43,7 @@ stop_clusters()
 # Install the extension, and start a cluster for the benchmark driver.
 start_bench_cluster()
 {
+	need_packages libdbd-pg-perl libtext-csv-perl
 	install_extension
 	as_user mkdir measured
 	start_cluster "$(<bench/settings.conf)" "$@"

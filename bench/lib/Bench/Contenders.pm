@@ -7,20 +7,39 @@ use warnings FATAL => 'all';
 
 use Bench::Server;
 use Exporter 'import';
+use List::Util qw(pairkeys);
 
-our @EXPORT = qw(method_of table_of index_of key_of is_batched create_table
+our @EXPORT =
+  qw(all_contenders is_ours method_of table_of index_of key_of settings_of create_table
   create_index index_size);
 
-my %contenders = (
+my @unbatched = ('fasthash.batch_memory = 0');
+my @accelerated = ('fasthash.accelerate_btree = on');
+my @batch_unique = ('fasthash.batch_unique = on');
+
+# In the order of the tables' columns.  Loads.pm explains "rebuilt" and "mixed".
+my @contenders = (
 	'no index' => { method => 'none' },
 	'btree' => { method => 'btree' },
-	'hash' => { method => 'hash' },
-	'fasthash' => { method => 'fasthash' },
-	'fasthash unbatched' => { method => 'fasthash', unbatched => 1 },
-	'fastbtree' => { method => 'fastbtree' },
-	'fastbtree unbatched' => { method => 'fastbtree', unbatched => 1 },
 	'btree on md5' => { method => 'btree', function => 'md5' },
-	'hash exclusion' => { method => 'hash', exclusion => 1 });
+	'btree rebuilt' => { method => 'btree' },
+	'btree accelerated' => { method => 'btree', settings => \@accelerated },
+	'btree batch_unique' =>
+	  { method => 'btree', settings => [ @accelerated, @batch_unique ] },
+	'mixed' => { method => 'btree', settings => \@accelerated },
+	'hash' => { method => 'hash' },
+	'hash exclusion' => { method => 'hash', exclusion => 1 },
+	'fasthash unbatched' => { method => 'fasthash', settings => \@unbatched },
+	'fasthash' => { method => 'fasthash' },
+	'fasthash batch_unique' => { method => 'fasthash', settings => \@batch_unique },
+	'fastbtree unbatched' => { method => 'fastbtree', settings => \@unbatched },
+	'fastbtree' => { method => 'fastbtree' });
+my %contenders = @contenders;
+
+sub all_contenders
+{
+	return pairkeys @contenders;
+}
 
 sub method_of
 {
@@ -29,11 +48,20 @@ sub method_of
 	return $contenders{$contender}{method};
 }
 
-sub is_batched
+# Return the "name = value" of each setting that the contender writes under.
+sub settings_of
 {
 	my ($contender) = @_;
 
-	return !$contenders{$contender}{unbatched};
+	return @{ $contenders{$contender}{settings} // [] };
+}
+
+# Return whether the extension has a part in the contender's work.
+sub is_ours
+{
+	my ($contender) = @_;
+
+	return method_of($contender) =~ /^fast/ || scalar settings_of($contender);
 }
 
 sub table_of

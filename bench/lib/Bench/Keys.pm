@@ -9,7 +9,7 @@ use warnings FATAL => 'all';
 use Bench::Server;
 use Exporter 'import';
 
-our @EXPORT = qw(key_type key_query key_table probe_table);
+our @EXPORT = qw(key_type key_query row_query row_file key_table probe_table);
 
 my $random = 'hashint8extended(i, 0)';
 my $digest = 'md5(i::text)';
@@ -39,20 +39,41 @@ my %kinds = (
 		  . " || $digest || '?ref=1'"
 	]);
 
+# Return a kind's type and expression.  Besides those above, "N values" has the
+# numbers below N equally often in scattered order, and "runs of N" has
+# ascending numbers, each N times in a row.
+sub definition
+{
+	my ($kind) = @_;
+
+	return (int8 => "i * 2654435761 % $1") if $kind =~ /^(\d+) values$/;
+	return (int8 => "i / $1") if $kind =~ /^runs of (\d+)$/;
+	return @{ $kinds{$kind} };
+}
+
 sub key_type
 {
 	my ($kind) = @_;
 
-	return $kinds{$kind}[0];
+	return (definition($kind))[0];
+}
+
+sub key_expression
+{
+	my ($kind) = @_;
+
+	return sprintf '(%2$s)::%1$s', definition($kind);
 }
 
 # Return a query for the keys whose numbers a set-returning expression gives.
 sub numbered_keys
 {
 	my ($kind, $numbers) = @_;
-	my ($type, $expression) = @{ $kinds{$kind} };
 
-	return "SELECT ($expression)::$type AS k FROM (SELECT $numbers AS i) AS numbers";
+	return
+		'SELECT '
+	  . key_expression($kind)
+	  . " AS k FROM (SELECT $numbers AS i) AS numbers";
 }
 
 # Return a query for the keys numbered $first to $last.
@@ -61,6 +82,26 @@ sub key_query
 	my ($kind, $first, $last) = @_;
 
 	return numbered_keys($kind, "generate_series(${first}::int8, $last)");
+}
+
+# The same for rows with a key of each kind, in the columns k0, k1 and so on.
+sub row_query
+{
+	my ($kinds, $first, $last) = @_;
+	my $keys = join ', ', map { key_expression($kinds->[$_]) . " AS k$_" } 0 .. $#$kinds;
+
+	return
+	  "SELECT $keys FROM (SELECT generate_series(${first}::int8, $last) AS i) AS numbers";
+}
+
+# Return a file of those rows for COPY.  It is written once for all sections.
+sub row_file
+{
+	my ($kinds, $first, $last) = @_;
+	my $file = "$ENV{PGDATA}/" . join('_', @$kinds, $first, $last) =~ tr/ /_/r . '.copy';
+
+	sql('COPY (' . row_query($kinds, $first, $last) . ") TO '$file'") unless -e $file;
+	return $file;
 }
 
 # Store a query's rows, unless that has been done, and return the table's name.

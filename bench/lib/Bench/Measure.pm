@@ -10,47 +10,74 @@ use Bench::Keys;
 use Bench::Server;
 use Exporter 'import';
 
-our @EXPORT = qw(with_nested_loops measure_insert measure_load measure_lookups
+our @EXPORT =
+  qw(nested_loop_settings with_settings counters wal_since check_plan measure_insert measure_load measure_lookups
   measure_build);
 
-# Call a function while the planner joins by index scans in nested loops.
-sub with_nested_loops
+# Return the settings under which the planner joins by index scans in nested loops.
+sub nested_loop_settings
 {
-	my ($function) = @_;
-	my @others = map { "enable_$_" } qw(hashjoin mergejoin memoize material bitmapscan);
+	return map { "enable_$_ = off" } qw(hashjoin mergejoin memoize material bitmapscan);
+}
 
-	sql(map { "SET $_ = off" } @others);
+# Call a function under a list of settings, each "name = value".
+sub with_settings
+{
+	my ($settings, $function) = @_;
+
+	sql(map { "SET $_" } @$settings);
 	my @result = $function->();
-	sql(map { "RESET $_" } @others);
+	sql(map { 'RESET ' . s/ =.*//r } @$settings);
 	return @result;
 }
 
-# Return this backend's counters, if the contender has any.
-sub activity
+# Return this backend's counters, as name => value.
+sub counters
 {
-	my ($contender) = @_;
-
-	return () unless method_of($contender) =~ /^fast/;
-	return split /[|\n]/, sql('SELECT counter, value FROM fasthash_activity()');
+	return sql_list('SELECT counter, value FROM fasthash_activity()');
 }
 
-# Measure a statement that inserts $rows rows into the contender's table.
+# Return the bytes of WAL after a position, or with no argument the position.
+sub wal_since
+{
+	my ($position) = @_;
+
+	return sql("SELECT pg_current_wal_insert_lsn() - '0/0'") - ($position // 0);
+}
+
+sub check_plan
+{
+	my ($query, $index) = @_;
+
+	grep { /Scan (?:using|on) $index / } sql_list("EXPLAIN $query")
+	  or die "the planner does not use $index\n";
+}
+
+# Measure a statement, or a list of them, that inserts $rows rows into the
+# contender's table.  Further arguments, counter => share, say by what share of
+# $rows a counter must rise if the contender is ours: a figure for a path that
+# did not run would mislead.
 sub measure_insert
 {
-	my ($contender, $statement, $rows) = @_;
+	my ($contender, $statements, $rows, %required) = @_;
+	my %before = counters();
+	my $position = wal_since();
+	my ($ns) = with_settings([ settings_of($contender) ],
+		sub { timed(ref $statements ? @$statements : $statements) });
+	my %result = (ns_per_row => $ns / $rows, wal_per_row => wal_since($position) / $rows);
+	my %after = counters();
+	my %share = map { $_ => ($after{$_} - $before{$_}) / $rows } keys %after;
 
-	sql('SET fasthash.batch_memory = 0') unless is_batched($contender);
-	my %before = activity($contender);
-	my $lsn = sql('SELECT pg_current_wal_insert_lsn()');
-	my %result = (ns_per_row => timed($statement) / $rows);
-	$result{wal_per_row} = sql("SELECT pg_current_wal_insert_lsn() - '$lsn'") / $rows;
-	my %after = activity($contender);
-	sql('RESET fasthash.batch_memory') unless is_batched($contender);
-
-	my %percent = map { $_ => 100 * ($after{$_} - $before{$_}) / $rows } keys %after;
-	$result{metapage_locks} = $percent{metapage_locks}
+	for my $counter (is_ours($contender) ? sort keys %required : ())
+	{
+		$share{$counter} >= $required{$counter}
+		  or die
+		  "$contender: $counter rose by $share{$counter} a row, not $required{$counter}\n";
+	}
+	$result{metapage_locks} = 100 * $share{metapage_locks}
 	  if method_of($contender) eq 'fasthash';
-	$result{cache_hits} = $percent{cache_hits} if method_of($contender) eq 'fastbtree';
+	$result{cache_hits} = 100 * $share{cache_hits}
+	  if method_of($contender) eq 'fastbtree';
 	return %result;
 }
 
@@ -61,17 +88,12 @@ sub measure_insert
 sub measure_load
 {
 	my ($contender, $kind, $rows, %options) = @_;
-	my $keys = key_table($kind, 1, $rows);
 	my $table = create_table($contender, key_type($kind));
-	my $statement = "INSERT INTO $table SELECT k FROM $keys";
+	my $statement =
+	  $options{copy}
+	  ? "COPY $table FROM '" . row_file([$kind], 1, $rows) . "'"
+	  : "INSERT INTO $table SELECT k FROM " . key_table($kind, 1, $rows);
 
-	if ($options{copy})
-	{
-		my $file = "$ENV{PGDATA}/$keys.copy";
-
-		sql("COPY $keys TO '$file'") unless -e $file;
-		$statement = "COPY $table FROM '$file'";
-	}
 	sql("INSERT INTO $table $options{preload}") if $options{preload};
 	create_index($contender, unique => $options{unique});
 	sql('CHECKPOINT');
@@ -94,12 +116,12 @@ sub measure_lookups
 	my $query = sprintf 'SELECT count(t.k) FROM %s p LEFT JOIN %s t ON %s = %s',
 	  $probes, $table, key_of($contender, 't.k'), key_of($contender, 'p.k');
 
-	return with_nested_loops(
+	return with_settings(
+		[ nested_loop_settings() ],
 		sub {
 			sql('BEGIN');
 			sql('SET LOCAL enable_indexonlyscan = off') unless $options{index_only};
-			sql("EXPLAIN $query") =~ /Scan using $index /
-			  or die "the planner does not use $index\n";
+			check_plan($query, $index);
 
 			my $pages = sql($fetched);
 			my ($ns, $found) = timed($query);

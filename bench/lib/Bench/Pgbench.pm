@@ -47,7 +47,7 @@ sub sample_waits
 
 	until ($select->can_read(0.02))
 	{
-		$samples{$_}++ for split /\n/, sql(<<~'SQL');
+		$samples{$_}++ for sql_list(<<~'SQL');
 			SELECT coalesce(wait_event, 'CPU') FROM pg_stat_activity
 			WHERE application_name = 'pgbench' AND state = 'active'
 			SQL
@@ -74,7 +74,7 @@ sub measure_pgbench
 
 	unlink glob "$log_prefix.*";
 	sql('CHECKPOINT');
-	local $ENV{PGOPTIONS} = is_batched($contender) ? '' : '-c fasthash.batch_memory=0';
+	local $ENV{PGOPTIONS} = join ' ', map { '-c ' . tr/ //dr } settings_of($contender);
 	open my $pgbench, '-|', qw(pgbench --no-vacuum --protocol=prepared --log),
 	  "--log-prefix=$log_prefix",
 	  "--file=$path", "--client=$clients", '--jobs=' . min($clients, 2),

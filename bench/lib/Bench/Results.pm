@@ -7,8 +7,8 @@ use warnings FATAL => 'all';
 
 use File::Basename;
 use FindBin;
-use List::Util qw(uniq);
-use Text::ParseWords qw(parse_line);
+use List::Util qw(sum uniq);
+use Text::CSV qw(csv);
 
 sub median
 {
@@ -22,15 +22,10 @@ sub read_section
 {
 	my ($self, $section, $path) = @_;
 
-	open my $file, '<', $path or die "could not read $path: $!\n";
-	my (undef, @lines) = <$file>;
-	close $file;
-	chomp @lines;
-
-	for my $line (@lines)
+	for my $line (@{ csv(in => $path, headers => 'auto', auto_diag => 2) })
 	{
-		my ($workload, $point, $contender, undef, $metric, $value) =
-		  parse_line(',', 0, $line);
+		my ($workload, $point, $contender, $metric, $value) =
+		  @$line{qw(workload point contender metric value)};
 
 		if ($workload eq 'environment')
 		{
@@ -132,20 +127,42 @@ sub value
 	return $value;
 }
 
-# The same, but return how many times faster the contender is than a rival.
-# Each repeat gives a ratio of its own, in which the machine's drift cancels.
-sub speedup
+# The same for a wait event's share of the time.  A repeat in which the event
+# was never seen counts as zero, and means, unlike medians, add up to the whole.
+sub share
+{
+	my ($self, @key) = @_;
+	my $repeats = () = $self->samples(@key[ 0 .. 3 ], 'rows_per_second');
+
+	return $repeats ? sum(0, $self->samples(@key)) / $repeats : 0;
+}
+
+# The same, but return the contender's measurements over a rival's.  Each repeat
+# gives a ratio of its own, in which the machine's drift cancels.
+sub ratios
 {
 	my ($self, $rival, @key) = @_;
 	my @ours = $self->samples(@key);
 	my @theirs = $self->samples(@key[ 0 .. 2 ], $rival, $key[4]);
-	my @ratios =
-	  map {
-		$key[4] eq 'rows_per_second' ? $ours[$_] / $theirs[$_] : $theirs[$_] / $ours[$_]
-	  }
-	  grep { $ours[$_] && $theirs[$_] } 0 .. $#ours;
 
-	return @ratios ? median(@ratios) : undef;
+	return map { $ours[$_] / $theirs[$_] } grep { $ours[$_] && $theirs[$_] } 0 .. $#ours;
+}
+
+# The same, but return how many times faster the contender is in each repeat.
+sub speedups
+{
+	my ($self, $rival, @key) = @_;
+
+	return map { $key[4] eq 'rows_per_second' ? $_ : 1 / $_ } $self->ratios($rival, @key);
+}
+
+# The same, but return the median of those, or undef.
+sub speedup
+{
+	my ($self, $rival, @key) = @_;
+	my @speedups = $self->speedups($rival, @key);
+
+	return @speedups ? median(@speedups) : undef;
 }
 
 1;

@@ -11,9 +11,11 @@ use Bench::Server;
 use Exporter 'import';
 use IO::Handle;
 use POSIX qw(strftime uname);
+use Text::CSV;
 
 our @EXPORT = qw(rows thorough compare record);
 
+my $format = Text::CSV->new({ binary => 1, quote_space => 0, auto_diag => 2 });
 my (%options, $section, $csv, $repeat);
 
 # The number of rows in the standard table; all other sizes derive from it.
@@ -33,7 +35,7 @@ sub write_row
 {
 	my (@fields) = @_;
 
-	print {$csv} join(',', map { /,/ ? '"' . tr/"//dr . '"' : tr/"//dr } @fields), "\n";
+	$format->say($csv, \@fields);
 }
 
 # Record metrics at a point of a workload.  $point is '' if it has only one.
@@ -113,7 +115,7 @@ sub run_section
 
 	($section, %options) = ($name, %given);
 	reconnect();
-	sql('DROP SCHEMA IF EXISTS bench CASCADE', 'CREATE SCHEMA bench', "LOAD 'fasthash'");
+	sql('DROP SCHEMA IF EXISTS bench CASCADE', 'CREATE SCHEMA bench');
 
 	open $csv, '>', $output or die "could not write $output: $!\n";
 	$csv->autoflush;

@@ -6,70 +6,96 @@ package Bench::Server;
 use strict;
 use warnings FATAL => 'all';
 
+use DBD::Pg qw(:async);
+use DBI;
 use Exporter 'import';
-use IPC::Open2;
 use Time::HiRes qw(clock_gettime CLOCK_MONOTONIC);
 
-our @EXPORT = qw(sql timed reconnect restart crash_and_recover);
+our @EXPORT = qw(sql sql_list timed timed_together new_session reconnect restart
+  while_stopped crash_and_recover);
 
-my $end_marker = '-- end of output --';
-my ($psql, $from_psql, $to_psql);
+my $session;
 
-sub disconnect
+# Return a connection whose backend has the library loaded, and dies at an error.
+sub new_session
 {
-	return unless $psql;
-	close $to_psql;
-	waitpid $psql, 0;
-	undef $_ for $psql, $from_psql, $to_psql;
+	my $new = DBI->connect('dbi:Pg:', undef, undef,
+		{ RaiseError => 1, PrintError => 0, ShowErrorStatement => 1 });
+
+	$new->do("LOAD 'fasthash'");
+	return $new;
 }
 
-# Run statements, each in its own transaction, and return what they print.
-# Dies at the first error.
+# Run a statement, and return all values of its rows in one list.
+sub sql_list
+{
+	my ($statement) = @_;
+	my $handle = $session->prepare($statement, { pg_direct => 1 });
+
+	$handle->execute;
+	return $handle->{NUM_OF_FIELDS} ? map { @$_ } @{ $handle->fetchall_arrayref } : ();
+}
+
+# Run statements, each in its own transaction, and return the last one's first value.
 sub sql
 {
 	my (@statements) = @_;
-	my @lines;
+	my $value;
 
-	$psql //= open2($from_psql, $to_psql, qw(psql -X -q -A -t -v ON_ERROR_STOP=1));
-	print {$to_psql} map({ "$_;\n" } @statements), "\\echo '$end_marker'\n";
-	while (my $line = <$from_psql>)
-	{
-		chomp $line;
-		return join "\n", @lines if $line eq $end_marker;
-		push @lines, $line;
-	}
-	disconnect();
-	die "failed: @statements\n";
+	($value) = sql_list($_) for @statements;
+	return $value;
 }
 
-# Run a statement, and return the nanoseconds that it took and its output.
+sub nanoseconds
+{
+	return clock_gettime(CLOCK_MONOTONIC) * 1e9;
+}
+
+# The same, but return the nanoseconds that they took, and then that value.
 sub timed
 {
-	my ($statement) = @_;
-	my $start = clock_gettime(CLOCK_MONOTONIC);
-	my $output = sql($statement);
-	my $ns = (clock_gettime(CLOCK_MONOTONIC) - $start) * 1e9;
+	my (@statements) = @_;
+	my $start = nanoseconds();
+	my $value = sql(@statements);
+	my $ns = nanoseconds() - $start;
 
-	return wantarray ? ($ns, $output) : $ns;
+	return wantarray ? ($ns, $value) : $ns;
+}
+
+# Have each session run its own statement, all at once, and return the
+# nanoseconds until the last has finished.
+sub timed_together
+{
+	my ($sessions, @statements) = @_;
+	my $start = nanoseconds();
+
+	$_->do(shift @statements, { pg_async => PG_ASYNC }) for @$sessions;
+	$_->pg_result for @$sessions;
+	return nanoseconds() - $start;
 }
 
 # Go on in a fresh backend.
 sub reconnect
 {
-	disconnect();
-	sql('SELECT');
+	$session = new_session();
 }
 
-# Stop in the given mode, start with extra settings, and return the new log.
-sub cycle
+sub stop
 {
-	my ($mode, @settings) = @_;
+	my ($mode) = @_;
+
+	undef $session;
+	system(qw(pg_ctl stop --silent --timeout=600 --mode), $mode) == 0
+	  or die "could not stop the server\n";
+}
+
+# Start with extra settings, and return the new log.
+sub start
+{
+	my (@settings) = @_;
 	my $log = 'log/restart.log';
 	my $options = join ' ', map { "-c $_" } @settings;
 
-	disconnect();
-	system(qw(pg_ctl stop --silent --timeout=600 --mode), $mode) == 0
-	  or die "could not stop the server\n";
 	unlink $log;
 	system(qw(pg_ctl start --silent --timeout=600 --log), $log, '-o', $options) == 0
 	  or die "could not start the server; see $log\n";
@@ -79,18 +105,31 @@ sub cycle
 	return join '', <$file>;
 }
 
+# Call a function while the server is down.
+sub while_stopped
+{
+	my ($function) = @_;
+
+	stop('fast');
+	my $error = eval { $function->(); 1 } ? undef : $@;
+	start();
+	die $error if $error;
+}
+
 # Restart with the configured settings, overridden by the given "name=value"s.
 sub restart
 {
 	my (@settings) = @_;
 
-	cycle('fast', @settings);
+	stop('fast');
+	start(@settings);
 }
 
 # Crash, and return the nanoseconds that the server then spent replaying WAL.
 sub crash_and_recover
 {
-	cycle('immediate') =~ /redo done .* elapsed: ([\d.]+) s/
+	stop('immediate');
+	start() =~ /redo done .* elapsed: ([\d.]+) s/
 	  or die "the server did not report the end of recovery\n";
 	return $1 * 1e9;
 }

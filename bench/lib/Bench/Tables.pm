@@ -5,28 +5,22 @@ package Bench::Tables;
 use strict;
 use warnings FATAL => 'all';
 
+use Bench::Contenders qw(all_contenders is_ours);
 use Exporter 'import';
 use List::Util qw(max pairs uniq);
 
-our @EXPORT = qw(number table section_tables environment_table);
+our @EXPORT = qw(number table label section_tables environment_table);
 
-my @contenders = (
-	'no index',
-	'btree',
-	'btree on md5',
-	'hash',
-	'hash exclusion',
-	'fasthash unbatched',
-	'fasthash',
-	'fastbtree unbatched',
-	'fastbtree');
+my @contenders = all_contenders();
 
 my @metrics = (
 	ns_per_row => 'Nanoseconds a row',
 	rows_per_second => 'Rows a second',
+	instructions_per_row => 'Instructions a row',
 	bytes_per_row => 'Index size, bytes a row',
 	pages => 'Index size, pages',
 	index_wal_per_row => 'Index WAL, bytes a row',
+	wal_per_row => 'WAL of the whole statement, bytes a row',
 	pages_per_lookup => 'Index pages a lookup',
 	metapage_locks => 'Metapage locks per 100 rows',
 	cache_hits => 'Leaf cache hits per 100 rows',
@@ -35,7 +29,7 @@ my @metrics = (
 	max_us => 'Microseconds, slowest',
 	backend_kb => 'Peak private memory, kB');
 
-my %is_speed = (ns_per_row => 1, rows_per_second => 1);
+my %is_speed = (ns_per_row => 1, rows_per_second => 1, instructions_per_row => 1);
 
 # Format a number to about three digits.
 sub number
@@ -71,7 +65,7 @@ sub label
 	  : "$workload, rows: $point";
 }
 
-# Return a figure.  The speed of our methods comes with its ratios to core's.
+# Return a figure.  A speed that is ours, or a rebuild's, comes with its ratios to core's.
 sub figure
 {
 	my ($results, @key) = @_;
@@ -79,7 +73,8 @@ sub figure
 	my @ratios = map {
 		my $ratio = $results->speedup($_, @key);
 		$ratio ? sprintf('%.2fx %s', $ratio, $_) : ()
-	} $is_speed{ $key[4] } && $key[3] =~ /^fast/ ? qw(btree hash) : ();
+	} $is_speed{ $key[4] }
+	  && (is_ours($key[3]) || $key[3] eq 'btree rebuilt') ? qw(btree hash) : ();
 
 	return number($value) . (@ratios ? ' (' . join(', ', @ratios) . ')' : '');
 }
@@ -128,8 +123,7 @@ sub wait_table
 		for my $contender (@contenders)
 		{
 			my %share = map {
-				my $share = $results->value($section, @$case, $contender, $_->{metric})
-				  // 0;
+				my $share = $results->share($section, @$case, $contender, $_->{metric});
 				$share >= 2 ? ($_->{metric} =~ s/^wait //r => $share) : ()
 			} @cells;
 			my @events = sort { $share{$b} <=> $share{$a} || $a cmp $b } keys %share;

@@ -9,7 +9,7 @@ use Bench::Tables;
 use Exporter 'import';
 use List::Util qw(max min);
 
-our @EXPORT = qw(target_table);
+our @EXPORT = qw(target_table missed_table);
 
 # Each of these returns a function that takes a figure from a run's results,
 # or nothing if it was not measured.  A case is [section, workload].  Where a
@@ -40,6 +40,42 @@ sub largest
 	};
 }
 
+# The contender's metric over a rival's.
+sub excess
+{
+	my ($case, $contender, $rival, $metric) = @_;
+
+	return sub {
+		my ($results) = @_;
+		max map {
+			my $point = $_;
+			my ($ours, $theirs) =
+			  map { $results->value(@$case, $point, $_, $metric) } $contender, $rival;
+			$ours && $theirs ? $ours / $theirs : ()
+		} $results->points(@$case);
+	};
+}
+
+# Return the targets of a load: its speed, WAL and, if given, size, over btree's.
+sub load_targets
+{
+	my ($case, $contender, $speed, $wal, $size) = @_;
+	my $title = "$contender, " . $case->[1] =~ s/, by .*//r;
+
+	return (
+		[ "$title: speed over btree", ">= $speed", speedup($case, $contender, 'btree') ],
+		[
+			"$title: WAL over btree",
+			"<= $wal", excess($case, $contender, 'btree', 'wal_per_row')
+		],
+		$size
+		? [
+			"$title: size over btree",
+			"<= $size", excess($case, $contender, 'btree', 'bytes_per_row')
+		  ]
+		: ());
+}
+
 # The ratio of a metric between two [point, contender] pairs of a case.  Points
 # are given by their position.
 sub ratio
@@ -68,6 +104,7 @@ my $random = [ ascending => 'random int8' ];
 my $updates = [ churn => 'updates without VACUUM, by round' ];
 my ($hash, $hash_rows) = ('fasthash', 'fasthash unbatched');
 my ($btree, $btree_rows) = ('fastbtree', 'fastbtree unbatched');
+my $fast = 'btree accelerated';
 
 #<<< one target a line
 my @targets = (
@@ -114,7 +151,23 @@ my @targets = (
 	[ 'fastbtree, bigserial, 1 to 16 clients: speed over btree', '>= 1', speedup([ clients => 'unique bigserial, by clients' ], $btree, 'btree') ],
 	[ 'fastbtree, random keys, unbatched: speed over btree', '>= 0.95', speedup($random, $btree_rows, 'btree') ],
 	[ 'fastbtree, random keys: size over btree', '<= 1.05', ratio($random, 'bytes_per_row', [ 0, $btree ], [ 0, 'btree' ]) ],
-	[ 'fastbtree, lookups: speed over btree', '>= 0.95', speedup([ ascending => 'lookup' ], $btree, 'btree') ]);
+	[ 'fastbtree, lookups: speed over btree', '>= 0.95', speedup([ ascending => 'lookup' ], $btree, 'btree') ],
+	[ 'fasthash, = ANY, index scan: time over btree', '<= 1.5', speedup([ lookups => '= ANY, index scan, by keys' ], 'btree', $hash) ],
+	[ 'fasthash, = ANY, bitmap scan: time over btree', '<= 1.5', speedup([ lookups => '= ANY, bitmap scan, by keys' ], 'btree', $hash) ],
+	[ 'fasthash, lookup behind dead entries: time over btree', '<= 2', speedup([ lookups => 'one lookup, by dead entries' ], 'btree', $hash) ],
+	load_targets([ accelerated => 'random UUIDs' ], $fast, 2.5, 0.7, 1.1),
+	load_targets([ accelerated => 'a foreign key' ], $fast, 2.2, 0.7, 1.1),
+	load_targets([ accelerated => 'UUID, foreign key and timestamp' ], $fast, 3, 0.6, 1.1),
+	load_targets([ sparse => 'into a large table, by rows a statement' ], $fast, 1, 1.05),
+	[ "$fast, a trigger reads the index: speed over btree", '>= 1', speedup([ accelerated => 'a trigger reads the index, by rows between reads' ], $fast, 'btree') ],
+	[ "$fast, four loaders: speed over btree", '>= 1', speedup([ accelerated => 'four loaders at once' ], $fast, 'btree') ],
+	[ "$fast, one-row statements: WAL over btree", '<= 1', excess([ accelerated => 'one-row transactions' ], $fast, 'btree', 'wal_per_row') ],
+	[ "$fast, one-row statements: instructions over btree", '<= 1.02', excess([ instructions => 'one-row INSERT' ], $fast, 'btree', 'instructions_per_row') ],
+	load_targets([ unique => 'a table with four indexes' ], 'btree batch_unique', 3.5, 0.55),
+	load_targets([ unique => 'unique UUIDs' ], 'fasthash batch_unique', 3.5, 0.5),
+	load_targets([ unique => 'unique URLs' ], 'fasthash batch_unique', 3.5, 0.5),
+	load_targets([ unique => 'upsert with four indexes' ], 'mixed', 1.7, 0.65),
+	[ 'btree batch_unique, 10% more rows: speed over rebuilding', '>= 1.5', speedup([ unique => '10% more rows' ], 'btree batch_unique', 'btree rebuilt') ]);
 #>>>
 
 sub verdict
@@ -127,10 +180,11 @@ sub verdict
 	return number($value) . ($reached ? '' : ' (missed)');
 }
 
-# Return a table of the targets that were measured, with a column for each run.
-sub target_table
+# Return a table of the targets that have a verdict which matches a pattern,
+# with a column for each run.
+sub verdict_table
 {
-	my (@runs) = @_;
+	my ($pattern, @runs) = @_;
 	my @rows;
 
 	for my $row (@targets)
@@ -138,9 +192,24 @@ sub target_table
 		my ($title, $target, $figure) = @$row;
 		my @verdicts = map { verdict($target, scalar $figure->($_)) } @runs;
 
-		push @rows, [ $title, $target, @verdicts ] if grep { length } @verdicts;
+		push @rows, [ $title, $target, @verdicts ] if grep { $_ =~ $pattern } @verdicts;
 	}
 	return @rows ? table([ 'Figure', 'Target', map { $_->name } @runs ], @rows) : '';
+}
+
+# Return a table of the targets that were measured.
+sub target_table
+{
+	my (@runs) = @_;
+
+	return verdict_table(qr/\d/, @runs);
+}
+
+sub missed_table
+{
+	my (@runs) = @_;
+
+	return verdict_table(qr/missed/, @runs);
 }
 
 1;

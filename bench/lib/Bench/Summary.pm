@@ -1,0 +1,154 @@
+# The short tables of docs/benchmarks.md: the headline figures and the losses,
+# each as a ratio to btree with its spread over the repeats.
+
+package Bench::Summary;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Bench::Contenders qw(is_ours);
+use Bench::Results;
+use Bench::Tables;
+use Exporter 'import';
+use List::Util qw(any max min uniq);
+
+our @EXPORT = qw(run_list headline_table loss_table);
+
+# Each is a section, a workload and a contender.
+#<<< one figure a line
+my @headlines = (
+	[ uuid => 'COPY', 'fasthash' ],
+	[ uuid => 'INSERT ... SELECT', 'fasthash unbatched' ],
+	[ uuid => 'lookup', 'fasthash' ],
+	[ uuid => 'CREATE INDEX', 'fasthash' ],
+	[ url => 'INSERT ... SELECT', 'fasthash' ],
+	[ url => 'lookup', 'fasthash' ],
+	[ ascending => 'ascending int8', 'fastbtree' ],
+	[ ascending => 'random int8', 'fastbtree' ],
+	[ clients => '10 random int8 rows an INSERT, 64 clients', 'fasthash' ],
+	[ accelerated => 'random UUIDs', 'btree accelerated' ],
+	[ accelerated => 'a foreign key', 'btree accelerated' ],
+	[ accelerated => 'UUID, foreign key and timestamp', 'btree accelerated' ],
+	[ unique => 'a table with four indexes', 'btree batch_unique' ],
+	[ unique => 'a table with four indexes', 'btree rebuilt' ],
+	[ unique => 'unique UUIDs', 'fasthash batch_unique' ],
+	[ unique => 'unique URLs', 'fasthash batch_unique' ],
+	[ unique => 'upsert with four indexes', 'mixed' ],
+	[ unique => '10% more rows', 'btree batch_unique' ],
+	[ unique => '10% more rows', 'btree rebuilt' ]);
+#>>>
+
+my %measures = (
+	ns_per_row => 'speed',
+	rows_per_second => 'speed',
+	instructions_per_row => 'instructions',
+	wal_per_row => 'WAL',
+	bytes_per_row => 'size');
+
+# A difference from btree of less than this share is not listed as a loss.
+my $tolerance = 0.05;
+
+# Given a run and a section, workload, point, contender and metric, return each
+# repeat's ratio to btree.  A speed is better above 1, and all else below.
+sub ratios
+{
+	my ($run, @key) = @_;
+
+	return $measures{ $key[4] } eq 'speed'
+	  ? $run->speedups('btree', @key)
+	  : $run->ratios('btree', @key);
+}
+
+# The same, but return their median, with the extremes if those differ.
+sub spread
+{
+	my ($run, @key) = @_;
+	my @ratios = ratios($run, @key) or return '';
+	my ($median, $low, $high) =
+	  map { number($_) } Bench::Results::median(@ratios), min(@ratios), max(@ratios);
+
+	return "${median}x (one run)" if @ratios == 1 && $measures{ $key[4] } eq 'speed';
+	return $low eq $high ? "${median}x" : "${median}x ($low to $high)";
+}
+
+sub is_loss
+{
+	my ($run, @key) = @_;
+	my @ratios = ratios($run, @key) or return 0;
+	my $median = Bench::Results::median(@ratios);
+
+	return $measures{ $key[4] } eq 'speed'
+	  ? $median < 1 - $tolerance
+	  : $median > 1 + $tolerance;
+}
+
+# Return a line for each run, which says what it ran on and links to its figures.
+sub run_list
+{
+	my (@runs) = @_;
+
+	return map({
+			my $run = $_;
+			sprintf
+			  "- [%s](../bench/results/%1\$s/README.md): PostgreSQL %s; %s cores of %s; %s.\n",
+			  $run->name, map { $run->environment($_) } qw(server cores processor date)
+	} @runs),
+	  "\n";
+}
+
+# Return the speeds on every run, and WAL and size, which vary little, on the first.
+sub headline_table
+{
+	my (@runs) = @_;
+	my @rows;
+
+	for my $headline (@headlines)
+	{
+		my ($section, $workload, $contender) = @$headline;
+		my @key = ($section, $workload, '', $contender);
+		my @speeds =
+		  map { spread($_, @key, 'ns_per_row') || spread($_, @key, 'rows_per_second') }
+		  @runs;
+
+		next unless any { length } @speeds;
+		push @rows,
+		  [
+			"$section: $workload",
+			$contender, @speeds,
+			map { spread($runs[0], @key, $_) } qw(wal_per_row bytes_per_row)
+		  ];
+	}
+	return table([ 'Work', 'Index', (map { 'Speed, ' . $_->name } @runs), 'WAL', 'Size' ],
+		@rows);
+}
+
+# Return every figure in which one of ours is worse than btree on some run.
+sub loss_table
+{
+	my (@runs) = @_;
+	my @losses;
+
+	for my $run (@runs)
+	{
+		for my $section ($run->sections)
+		{
+			push @losses, map { join "\t", @$_ } grep { is_loss($run, @$_) }
+			  map { [ $section, @$_{qw(workload point contender metric)} ] }
+			  grep { $measures{ $_->{metric} } && is_ours($_->{contender}) }
+			  $run->cells($section);
+		}
+	}
+	return table(
+		[ 'Work', 'Index', 'Of', map { $_->name } @runs ],
+		map {
+			my @key = split /\t/;
+			[
+				"$key[0]: " . label(@key[ 1, 2 ]),
+				$key[3],
+				$measures{ $key[4] },
+				map { spread($_, @key) } @runs
+			]
+		} uniq @losses);
+}
+
+1;
