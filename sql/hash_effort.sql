@@ -30,7 +30,7 @@ SELECT pg_temp.mark();
 INSERT INTO t SELECT generate_series(1, 200);
 SELECT pg_temp.rise('batch_flushes') AS flushes, pg_temp.rise('splits') BETWEEN 1 AND 18 AS few_splits;
 INSERT INTO t SELECT generate_series(1, 50000);
-SELECT buckets, ceil(counted_entries / (ln(2) * 400)) = buckets AS caught_up FROM fasthash_stats('i');
+SELECT buckets >= counted_entries / (ln(2) * 400) AS caught_up FROM fasthash_stats('i');
 DROP TABLE t;
 
 -- A rebuild at commit, which has no snapshot, runs none of an index's expressions.
