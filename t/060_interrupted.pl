@@ -77,7 +77,8 @@ ok($leaked{$_}, "there was a leak to reclaim after $_")
 
 # page-read is for cancellation, and stands between no records of its own.
 my %in_source =
-  map { $_ => 1 } map { slurp_file($_) =~ /fx_fault_point\("(.*?)"\)/g } glob 'src/*/*.c src/*/*/*.c';
+  map { $_ => 1 }
+  map { slurp_file($_) =~ /fx_fault_point\("(.*?)"\)/g } glob 'src/*/*.c src/*/*/*.c';
 is_deeply({ %tried, 'page-read' => 1 }, \%in_source, 'every fault point was tried');
 
 done_testing();

@@ -18,7 +18,13 @@ $node->init(extra => [ $initdb_help =~ /(--no-data-checksums)/ ]);
 $node->start;
 
 sub sql { return $node->safe_psql('postgres', shift) }
-sub path { return $node->data_dir . '/' . sql("SELECT pg_relation_filepath('$_[0]')") }
+
+sub path
+{
+	my ($index) = @_;
+
+	return $node->data_dir . '/' . sql("SELECT pg_relation_filepath('$index')");
+}
 
 plan skip_all => 'the file has 8 kB blocks' if sql('SHOW block_size') != 8192;
 
@@ -44,7 +50,8 @@ my %paths = map { $_ => path($_) } qw(kept rebuilt mixed_key);
 
 sub seeding
 {
-	my $file = IndexFile->load($paths{ $_[0] });
+	my ($index) = @_;
+	my $file = IndexFile->load($paths{$index});
 
 	return [ map { $file->get(0, $_) } qw(features seeded_columns) ];
 }
