@@ -38,6 +38,7 @@ fh_init(void)
 static bytea *
 parse_options(Datum options, bool validate)
 {
+	static relopt_enum_elt_def methods[] = {{"fasthash", 0}, {NULL}};
 	local_relopts known;
 
 	init_local_reloptions(&known, sizeof(FhOptions));
@@ -45,6 +46,10 @@ parse_options(Datum options, bool validate)
 							"Splits buckets when the fullest reaches this percentage of a page",
 							FH_DEFAULT_FILLFACTOR, 10, 100,
 							offsetof(FhOptions, fillfactor));
+	add_local_enum_reloption(&known, "method",
+							 "Names the access method in the definition of a constraint",
+							 methods, 0, "The only valid value is \"fasthash\".",
+							 offsetof(FhOptions, method));
 
 	return build_local_reloptions(&known, options, validate);
 }

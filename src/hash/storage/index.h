@@ -37,6 +37,7 @@ typedef struct FhOptions
 {
 	int32		vl_len_;
 	int			fillfactor;
+	int			method;			/* unused: only dumps need this option */
 } FhOptions;
 
 /* What a backend remembers about an index. */
