@@ -58,7 +58,8 @@ mutation array-outlives-rescan hash_arrays hash/scan/recheck.c \
 mutation bitmap-rechecks-linearly hash_arrays hash/scan/recheck.c \
 	'recheck->rows < PLAIN_ROWS' 'true'
 mutation family-partly-seeded hash_seeds hash/format/key.c \
-	'i < members->n_members && seeded' 'i < 1'
+	'seeded = OidIsValid(get_opfamily_proc' \
+	'seeded = member->amproclefttype != INT4OID || OidIsValid(get_opfamily_proc'
 mutation elements-unseeded hash_seeds hash/format/key.c \
 	' && type_is_seeded(index, i)' ' && (type_is_seeded(index, i) || true)'
 mutation seeding-not-recorded 071 hash/format/key.h \
