@@ -47,7 +47,7 @@ endif
 
 override PROVE_FLAGS += -I t/lib
 
-$(OBJS) $(OBJS:.o=.bc): $(call tree,src/*/*.h src/*/*/*.h) | object-dirs
+$(OBJS) $(OBJS:.o=.bc): $(call tree,src/*.h src/*/*.h src/*/*/*.h) | object-dirs
 
 # A VPATH build starts without the directories that the objects go to.
 object-dirs:

@@ -52,11 +52,15 @@ step batch2
 {
   SELECT hits('INSERT INTO a SELECT CASE WHEN g <= 16 THEN 731 ELSE 2000 + g END FROM generate_series(1, 50) g') > 30 AS cached;
 }
+step split2	{ INSERT INTO b SELECT 1000 + g * 7919 % 997 FROM generate_series(1, 900) g; }
 step commit2	{ COMMIT; }
 
 permutation begin1 begin2 read1 read2 row1 row2 commit1 commit2
 permutation begin1 begin2 read1 read2 batch1 batch2 commit1 commit2
 permutation begin1 begin2 row1 row2 read1 read2 commit1 commit2
+
+# A reader's lock follows its range onto the pages that a batch splits off.
+permutation begin1 begin2 read1 read2 split2 row1 row2 commit1 commit2
 
 # Reading another leaf is no conflict.
 permutation begin1 begin2 far1 read2 row1 row2 commit1 commit2

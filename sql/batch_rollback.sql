@@ -77,11 +77,11 @@ TABLE audit;
 
 CREATE TEMP TABLE scratch (h int, b int) ON COMMIT DELETE ROWS;
 CREATE INDEX scratch_hash ON scratch USING fasthash (h);
-CREATE INDEX scratch_btree ON scratch USING fastbtree (b);
+CREATE INDEX scratch_btree ON scratch USING :btree (b);
 COPY scratch FROM :'file';
 BEGIN;
 COPY scratch FROM :'file';
-SELECT (fasthash_stats('scratch_hash')).entries, (fastbtree_stats('scratch_btree')).entries;
+SELECT (fasthash_stats('scratch_hash')).entries, (:btree_stats('scratch_btree')).entries;
 COMMIT;
 DROP TABLE scratch;
 

@@ -41,18 +41,33 @@ SELECT batched();
 SELECT rows, hash_rows, btree_rows FROM audit;
 TRUNCATE t;
 
--- A speculative row can be vacuumed before its statement ends, so no part of
--- a statement with ON CONFLICT batches.
+-- Upserts batch, in any part of a statement, unless a row can be withdrawn
+-- without our seeing it.
 INSERT INTO t SELECT g, g FROM generate_series(1, 116) g ON CONFLICT DO NOTHING;
 WITH w AS (INSERT INTO t SELECT g, g FROM generate_series(1, 116) g ON CONFLICT DO NOTHING)
 INSERT INTO t SELECT g, g FROM generate_series(1, 116) g;
 SELECT batched();
+ALTER TABLE t ADD COLUMN r int4range, ADD EXCLUDE USING gist (r WITH &&);
+INSERT INTO t SELECT g, g FROM generate_series(1, 116) g ON CONFLICT DO NOTHING;
+WITH w AS (INSERT INTO t SELECT g, g FROM generate_series(1, 116) g ON CONFLICT DO NOTHING)
+SELECT batched();
+SELECT batched();
 
--- Nor does an index in which other sessions look for uncommitted rows.
+-- A scrollable cursor puts another node on top of the one that writes.
+DO $$ DECLARE c refcursor; BEGIN
+    OPEN c SCROLL FOR
+    INSERT INTO t SELECT g, g FROM generate_series(1, 116) g ON CONFLICT DO NOTHING RETURNING h;
+    MOVE LAST IN c;
+END $$;
+SELECT batched();
+ALTER TABLE t DROP COLUMN r;
+
+-- By default, an index in which other sessions look for uncommitted rows does
+-- not batch.
 CREATE TABLE constrained (a int, b int, c int, d int,
-    EXCLUDE USING fasthash (c WITH =), EXCLUDE USING fastbtree (d WITH =));
+    EXCLUDE USING fasthash (c WITH =), EXCLUDE USING :btree (d WITH =));
 CREATE UNIQUE INDEX ON constrained USING fasthash (a);
-CREATE UNIQUE INDEX ON constrained USING fastbtree (b);
+CREATE UNIQUE INDEX ON constrained USING :btree (b);
 INSERT INTO constrained SELECT g, g, g, g FROM generate_series(1, 116) g;
 SELECT batched();
 
@@ -67,25 +82,23 @@ CREATE TABLE parent (h int, b int) PARTITION BY RANGE (h);
 CREATE TABLE low PARTITION OF parent FOR VALUES FROM (MINVALUE) TO (59);
 CREATE TABLE high PARTITION OF parent FOR VALUES FROM (59) TO (MAXVALUE);
 CREATE INDEX ON parent USING fasthash (h);
-CREATE INDEX ON parent USING fastbtree (b);
+CREATE INDEX ON parent USING :btree (b);
 INSERT INTO parent SELECT g, g FROM generate_series(1, 116) g;
 SELECT batched() = 4 * (58 - 16) AS by_insert;
 UPDATE parent SET h = 117 - h, b = -b;
 SELECT batched() = 4 * (58 - 16) AS by_moving_rows;
 COPY parent FROM :'file';
 SELECT batched() = 4 * (58 - 16) AS by_copy;
-SELECT fasthash_verify('low_h_idx', true), fastbtree_verify('low_b_idx', true),
-       fasthash_verify('high_h_idx', true), fastbtree_verify('high_b_idx', true);
+SELECT fasthash_verify('low_h_idx', true), :btree_verify('low_b_idx', true),
+       fasthash_verify('high_h_idx', true), :btree_verify('high_b_idx', true);
 
 -- One limit holds for all indexes together.  Reading the memory contexts is
 -- not a query, so it leaves the batches as they are.
 CREATE TABLE wide (k int, memory bigint);
-DO $$ BEGIN
-    FOR i IN 1..4 LOOP
-        CREATE INDEX ON wide USING fasthash (k);
-        CREATE INDEX ON wide USING fastbtree (k);
-    END LOOP;
-END $$;
+\set ECHO none
+SELECT format('CREATE INDEX ON wide USING %s (k)', method)
+FROM unnest(ARRAY['fasthash', :'btree']) method, generate_series(1, 4) \gexec
+\set ECHO all
 CREATE VIEW watched_rows AS
 SELECT g, CASE WHEN g % 500 = 0 THEN
            (SELECT (c).used_bytes FROM (SELECT pg_get_backend_memory_contexts() WHERE g > 0) s(c)
@@ -102,10 +115,10 @@ SELECT max(memory) BETWEEN 32 * 1024 AND 128 * 1024 AS bounded FROM wide;
 SET fasthash.batch_memory = '1kB';
 CREATE TABLE long_keys (k text);
 ALTER TABLE long_keys ALTER k SET STORAGE PLAIN;
-CREATE INDEX long_keys_idx ON long_keys USING fastbtree (k);
+CREATE INDEX long_keys_idx ON long_keys USING :btree (k);
 SELECT batched() > 0 AS batched;
 INSERT INTO long_keys SELECT g || repeat('x', g % 2 * 1500) FROM generate_series(1, 116) g;
-SELECT batched(), fastbtree_verify('long_keys_idx', true);
+SELECT batched(), :btree_verify('long_keys_idx', true);
 RESET fasthash.batch_memory;
 
 DROP SCHEMA batch_test CASCADE;

@@ -17,7 +17,8 @@ INSERT INTO t SELECT after_previous(g), g FROM generate_series(1, 116) g;
 SELECT batched(), * FROM audit;
 TRUNCATE t;
 
--- So do row triggers, under INSERT and COPY.
+-- So do row triggers, under INSERT and COPY.  This one runs a query for every
+-- row, and after four flushes of one entry each statement stops batching.
 CREATE FUNCTION check_row() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF TG_WHEN = 'BEFORE' THEN
@@ -134,7 +135,7 @@ SELECT batched(), -b AS found_by_worker FROM t WHERE h = 116;
 TRUNCATE t;
 INSERT INTO t
 SELECT g, CASE g WHEN 50 THEN (SELECT entries FROM fasthash_stats('t_hash') WHERE g > 0)
-                 WHEN 90 THEN (SELECT entries FROM fastbtree_stats('t_btree') WHERE g > 0)
+                 WHEN 90 THEN (SELECT entries FROM :btree_stats('t_btree') WHERE g > 0)
           END
 FROM generate_series(1, 116) g;
 SELECT batched();

@@ -24,9 +24,10 @@ SELECT levels, pages, leaf_pages, internal_pages, free_pages, entries, posting_l
 FROM fastbtree_stats('i');
 SELECT sound('logged_k_idx'), sound('unlogged_k_idx'), sound('i');
 
--- Random keys make it pause, and ascending ones bring it back.
+-- Random keys make it stop guessing, and ascending ones bring it back.
 TRUNCATE logged;
-SELECT hits('INSERT INTO logged SELECT noise(g, 1000000) FROM generate_series(1, 20000) g') < 1000 AS few;
+SET fasthash.batch_memory = 0;
+SELECT hits('INSERT INTO logged SELECT noise(g, 1000000) FROM generate_series(1, 40000) g') < 4000 AS few;
 SELECT hits('INSERT INTO logged SELECT generate_series(1000001, 1005000)') > 4700 AS most;
 
 -- A tight limit on memory only makes the batches smaller.

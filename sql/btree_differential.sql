@@ -1,4 +1,4 @@
--- The same rows give the same index as in btree, however they get there.
+-- The same rows give the same entries as in btree, however they get there.
 \set ECHO none
 \i sql/btree_setup.psql
 \set ECHO all
@@ -10,10 +10,11 @@ SET enable_sort = off;
  * Load a btree, and a fastbtree both row by row and in batches.  The columns
  * are expressions of n, which in turn is one of g, the row's number.  Key and
  * TID together decide an entry's place, so the TIDs in index order must agree.
+ * Row by row the size is btree's, and in batches it is at most a little more.
  */
 CREATE FUNCTION compare(n text, columns text, keys text, options text DEFAULT '',
                         kind text DEFAULT '', nrows int DEFAULT 3000,
-                        OUT same_order boolean, OUT same_size boolean,
+                        OUT same_order boolean, OUT good_size boolean,
                         OUT sound boolean, OUT row_hits text, OUT batch_hits text)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -25,7 +26,7 @@ DECLARE
     model_size bigint;
     share text;
 BEGIN
-    same_order := true; same_size := true; sound := true;
+    same_order := true; good_size := true; sound := true;
     FOR round IN VALUES ('btree', '0'), ('fastbtree', '0'), ('fastbtree', '1MB') LOOP
         PERFORM set_config('fasthash.batch_memory', round.column2, true);
         EXECUTE format('CREATE TABLE t AS %s WITH NO DATA', source);
@@ -44,7 +45,9 @@ BEGIN
             model_size := pg_relation_size('i');
         ELSE
             same_order := same_order AND tids = model_tids;
-            same_size := same_size AND pg_relation_size('i') = model_size;
+            good_size := good_size AND
+                CASE round.column2 WHEN '0' THEN pg_relation_size('i') = model_size
+                                   ELSE pg_relation_size('i') <= 1.1 * model_size + 16384 END;
             sound := sound AND sound('i');
             IF round.column2 = '0' THEN row_hits := share; ELSE batch_hits := share; END IF;
         END IF;
@@ -108,7 +111,9 @@ CREATE TEMP TABLE churn (k int, other int);
 CREATE INDEX churn_btree ON churn (k);
 CREATE INDEX churn_fast ON churn USING fastbtree (k);
 CREATE INDEX ON churn (other);
+SET fasthash.batch_memory = 0;
 INSERT INTO churn SELECT g, 0 FROM generate_series(1, 3000) g;
+RESET fasthash.batch_memory;
 \set ECHO none
 SELECT 'UPDATE churn SET other = other + 1' FROM generate_series(1, 8) \gexec
 \set ECHO all

@@ -13,9 +13,11 @@
 #include "btree/fastbtree.h"
 #include "fmgr.h"
 #include "hash/handler.h"
+#include "hooks.h"
 #include "schema/hooks.h"
 #include "shared/batch.h"
 #include "shared/fault.h"
+#include "shared/policy.h"
 #include "utils/guc.h"
 
 PG_MODULE_MAGIC;
@@ -28,7 +30,8 @@ void
 _PG_init(void)
 {
 	fx_batch_init();
-	fx_statement_init();
+	fx_policy_init();
+	fx_hooks_init();
 	fx_fault_init();
 	fh_init();
 	fb_init();

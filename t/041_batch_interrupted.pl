@@ -82,7 +82,8 @@ SKIP:
 		END $$;
 	});
 
-	foreach my $point (qw(batch-start hash-flush btree-flush btree-flush-core))
+	foreach
+	  my $point (qw(batch-start hash-flush btree-flush btree-split btree-split-filled))
 	{
 		(undef, undef, $error) = $node->psql(
 			'postgres', qq{
@@ -106,14 +107,14 @@ SKIP:
 	like($error, qr/statement timeout/, 'writing a batch can be canceled');
 	audit(0, 'VACUUM removes what it had written');
 
-	# A first COPY is written at commit, where an error must still abort it.
+	# A COPY that loads the library has missed its hook, and must fail all the same.
 	$node->append_conf('postgresql.conf', "session_preload_libraries = ''");
 	$node->restart;
 	(undef, undef, $error) = $node->psql('postgres',
 			"SET fasthash.fault_point = 'hash-flush'; COPY t FROM STDIN;\n"
 		  . join('', map { "$_\t$_\n" } 1 .. 100)
 		  . "\\.\n");
-	like($error, qr/fault point "hash-flush"/, 'an error at commit is reported');
+	like($error, qr/fault point "hash-flush"/, 'an error in a first COPY is reported');
 	$node->safe_psql('postgres', 'VACUUM (INDEX_CLEANUP ON) t');
 	audit(0, 'and the load is rolled back');
 }

@@ -30,6 +30,7 @@ for my $number (0 .. $#orders)
 
 	my $log_start = -s $node->logfile;
 	my $copy_data = join '', map { "$_\t$_\n" } 1 .. 5000;
+	my $scattered = join '', map { $_ * 7919 % 10007 . "\n" } 1 .. 5000;
 	my $flushes =
 	  q{SELECT value FROM fasthash_activity() WHERE counter = 'batch_flushes'};
 	my ($after_copy, $after_insert) = split /\n/, $node->safe_psql(
@@ -51,6 +52,31 @@ for my $number (0 .. $#orders)
 			ORDER BY rows}),
 		"5000\n7000",
 		"$preload: pg_stat_statements counts both");
+
+	# Most of these statements' WAL is that of their last flush.
+	my @shares = split /\n/, $node->safe_psql(
+		$database, qq{
+		CREATE TABLE scattered (k int);
+		SELECT 'CREATE INDEX ON scattered USING fastbtree (k)' FROM generate_series(1, 5) \\gexec
+		CREATE FUNCTION share(bytes numeric, since pg_lsn) RETURNS numeric
+		RETURN bytes / (pg_current_wal_insert_lsn() - since);
+		CREATE FUNCTION explained(statement text, OUT plan json) LANGUAGE plpgsql AS
+			\$\$ BEGIN EXECUTE 'EXPLAIN (ANALYZE, WAL, FORMAT JSON) ' || statement INTO plan; END \$\$;
+		SELECT pg_current_wal_insert_lsn() AS lsn \\gset
+		COPY scattered FROM STDIN;\n$scattered\\.
+		SELECT share(sum(wal_bytes), :'lsn') FROM pg_stat_statements s JOIN pg_database d ON d.oid = s.dbid
+		WHERE datname = current_database() AND query ~ '^COPY scattered';
+		SELECT pg_current_wal_insert_lsn() AS lsn \\gset
+		INSERT INTO scattered TABLE scattered;
+		SELECT share(sum(wal_bytes), :'lsn') FROM pg_stat_statements s JOIN pg_database d ON d.oid = s.dbid
+		WHERE datname = current_database() AND query ~ '^INSERT INTO scattered';
+		SELECT pg_current_wal_insert_lsn() AS lsn \\gset
+		SELECT share((plan -> 0 -> 'Plan' ->> 'WAL Bytes')::numeric, :'lsn')
+		FROM explained('INSERT INTO scattered TABLE scattered');
+	});
+	cmp_ok(shift @shares, '>', 0.85, "$preload: $_ sees the last flush")
+	  for 'pg_stat_statements of COPY', 'pg_stat_statements of INSERT', 'EXPLAIN';
+
 	like(
 		slurp_file($node->logfile, $log_start),
 		qr/Function Scan on generate_series .* rows=7000[. ]/,

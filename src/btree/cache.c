@@ -6,39 +6,42 @@
  * The cached block is only a guess, which leaf.c checks each time, so nothing
  * here affects correctness.  A wrong guess costs a descent on top of core's.
  * Hits therefore earn the credit that misses spend, and when that runs out the
- * cache pauses, for twice as long each time.
+ * cache skips some entries, twice as many each time.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "btree/fastbtree.h"
+#include "btree/cache.h"
 #include "btree/leaf.h"
+#include "btree/search.h"
 #include "shared/activity.h"
+#include "shared/compat.h"
+#include "shared/locks.h"
 
 #define MAX_CREDIT		32
 #define MISS_COST		2
-#define MAX_PAUSE		255
+#define MAX_SKIP		255
 
 /*
- * Another writer is taken to be around for this many hits after its last
+ * Another writer is taken to be around for this many entries after its last
  * trace, which is to outlast its wait for a processor.
  */
-#define COMPANY_HITS	16384
+#define CONTENDED_ENTRIES	16384
 
 /* Siblings to try before a descent is the better bet. */
 #define MAX_STEPS		2
 
 static inline void
-reward(FbState *state, int hits)
+reward(FbCache *cache, int hits)
 {
 	fx_count(FX_CACHE_HITS, hits);
-	state->company = Max(state->company - hits, 0);
-	state->credit += hits;
-	if (state->credit >= MAX_CREDIT)
+	cache->contended_for = Max(cache->contended_for - hits, 0);
+	cache->credit += hits;
+	if (cache->credit >= MAX_CREDIT)
 	{
-		state->credit = MAX_CREDIT;
-		state->pause = 0;
+		cache->credit = MAX_CREDIT;
+		cache->next_skip = 0;
 	}
 }
 
@@ -49,134 +52,164 @@ is_good_guess(FbVerdict verdict)
 	return verdict == FB_FULL || verdict == FB_BUSY;
 }
 
-/* Pay for a miss.  Returns false if that starts a pause. */
+/* Pay for a miss.  Returns false if that uses up the credit. */
 static bool
-penalize(FbState *state)
+penalize(FbCache *cache)
 {
-	if (state->credit >= MISS_COST)
+	if (cache->credit >= MISS_COST)
 	{
-		state->credit -= MISS_COST;
+		cache->credit -= MISS_COST;
 		return true;
 	}
 
-	state->leaf = P_NONE;
-	state->credit = 0;
-	state->paused = state->pause;
-	state->pause = Min(2 * state->pause + 1, MAX_PAUSE);
+	cache->leaf = P_NONE;
+	cache->credit = 0;
+	cache->entries_to_skip = cache->next_skip;
+	cache->next_skip = Min(2 * cache->next_skip + 1, MAX_SKIP);
 	return false;
+}
+
+/* Look at a leaf that we have just locked for traces of another writer. */
+void
+fb_cache_note_visit(FbCache *cache, Buffer buffer)
+{
+	if (cache->upper != 0 &&
+		(BufferGetBlockNumber(buffer) == cache->leaf ?
+		 cache->upper != ((PageHeader) BufferGetPage(buffer))->pd_upper : cache->rightmost))
+		cache->contended_for = CONTENDED_ENTRIES;
+	cache->upper = 0;
+}
+
+static inline void
+remember_leaf(FbCache *cache, Page page)
+{
+	cache->upper = ((PageHeader) page)->pd_upper;
+	cache->rightmost = P_RIGHTMOST(BTPageGetOpaque(page));
+	cache->lsn = PageGetLSN(page);
+}
+
+/* Note that a batch has put entries on a leaf, which is still locked. */
+void
+fb_cache_note_write(FbCache *cache, Buffer buffer, int entries)
+{
+	cache->leaf = BufferGetBlockNumber(buffer);
+	remember_leaf(cache, BufferGetPage(buffer));
+	fx_count(FX_CACHE_HITS, entries);
+	cache->contended_for = Max(cache->contended_for - entries, 0);
+}
+
+/* For an index whose file can have been emptied without our knowing. */
+void
+fb_cache_forget_leaf(FbCache *cache)
+{
+	cache->leaf = P_NONE;
+	cache->upper = 0;
+	cache->lsn = InvalidXLogRecPtr;
+	cache->full_of_distinct = false;
 }
 
 /* Pin the cached leaf, without a buffer table lookup if it has not moved. */
 static inline Buffer
-pin_leaf(FbState *state, Relation index)
+pin_leaf(FbCache *cache, Relation index)
 {
-	if (!BufferIsValid(state->buffer) ||
-		!ReadRecentBuffer(fx_locator(index), MAIN_FORKNUM, state->leaf, state->buffer))
-		state->buffer = ReadBuffer(index, state->leaf);
-	return state->buffer;
+	if (!BufferIsValid(cache->buffer) ||
+		!ReadRecentBuffer(fx_locator(index), MAIN_FORKNUM, cache->leaf, cache->buffer))
+		cache->buffer = ReadBuffer(index, cache->leaf);
+	return cache->buffer;
 }
 
 /*
- * Offer the run to the cached leaf.  If the verdict points to a sibling, that
+ * Offer the entry to the cached leaf.  If the verdict points to a sibling, that
  * becomes the cached leaf.
  */
 static FbVerdict
-try_leaf(FbState *state, FbRun *run)
+try_leaf(FbCache *cache, const FbOffer *offer)
 {
-	Buffer		buffer = pin_leaf(state, run->index);
+	Buffer		buffer = pin_leaf(cache, offer->index);
 	Page		page = BufferGetPage(buffer);
-	LocationIndex expected = state->upper;
+	LocationIndex expected = cache->upper;
 	FbVerdict	verdict;
 
-	state->upper = 0;
+	cache->upper = 0;
 
 	/* Writers that queue for one page are slower than writers that descend. */
-	if (!_bt_conditionallockbuf(run->index, buffer))
+	if (!_bt_conditionallockbuf(offer->index, buffer))
 	{
 		ReleaseBuffer(buffer);
-		state->company = COMPANY_HITS;
+		cache->contended_for = CONTENDED_ENTRIES;
 		return FB_BUSY;
 	}
 	if (expected != 0 && expected != ((PageHeader) page)->pd_upper)
-		state->company = COMPANY_HITS;
+		cache->contended_for = CONTENDED_ENTRIES;
 
-	verdict = fb_leaf_insert(run, buffer);
+	verdict = fb_leaf_insert(offer, buffer);
 	if (verdict == FB_FITS)
-	{
-		state->upper = ((PageHeader) page)->pd_upper;
-		state->lsn = PageGetLSN(page);
-	}
+		remember_leaf(cache, page);
 	else if (verdict == FB_FULL)
-		state->distinct = !run->unique && fb_leaf_is_distinct(run, page);
+		cache->full_of_distinct = !offer->unique && fb_leaf_is_distinct(offer, page);
 	else if (verdict == FB_GO_LEFT)
-		state->leaf = BTPageGetOpaque(page)->btpo_prev;
+		cache->leaf = BTPageGetOpaque(page)->btpo_prev;
 	else if (verdict == FB_GO_RIGHT)
-		state->leaf = BTPageGetOpaque(page)->btpo_next;
-	_bt_relbuf(run->index, buffer);
+		cache->leaf = BTPageGetOpaque(page)->btpo_next;
+	_bt_relbuf(offer->index, buffer);
 
 	return verdict;
 }
 
 /* Try the cached leaf and, if recent guesses were good, its neighbors. */
 static FbVerdict
-try_nearby(FbState *state, FbRun *run)
+try_nearby(FbCache *cache, const FbOffer *offer)
 {
-	FbVerdict	direction = try_leaf(state, run);
+	FbVerdict	direction = try_leaf(cache, offer);
 	FbVerdict	verdict = direction;
 
-	if ((direction != FB_GO_LEFT && direction != FB_GO_RIGHT) || state->credit == 0)
+	if ((direction != FB_GO_LEFT && direction != FB_GO_RIGHT) || cache->credit == 0)
 		return verdict;
 
-	for (int i = 0; i < MAX_STEPS && verdict == direction && state->leaf != P_NONE; i++)
-		verdict = try_leaf(state, run);
+	for (int i = 0; i < MAX_STEPS && verdict == direction && cache->leaf != P_NONE; i++)
+		verdict = try_leaf(cache, offer);
 	return verdict;
 }
 
 /*
- * Insert some leading tuples of the size bytes given, with one WAL record, and
- * return how many bytes they take.  Zero means that the caller must hand the
- * first tuple to core.  After an error, none was inserted.
- *
- * If unique is set, a tuple is inserted only if no entry has its key.
+ * Insert a tuple, or return false if the caller must hand it to core.  If unique
+ * is set, it is inserted only if no entry has its key.  No page may be locked.
  */
-Size
-fb_cache_insert(Relation index, FbState *state, char *tuples, Size size,
+bool
+fb_cache_insert(FbCache *cache, Relation index, const FbOrder *order, IndexTuple tuple,
 				bool unique)
 {
-	FbRun		run = {index, &state->order, tuples, size, unique, state->lsn};
+	FbOffer		offer = {index, order, tuple, unique, cache->lsn};
 	FbVerdict	verdict;
 
-	if (state->paused > 0)
+	fx_assert_no_page_locked();
+	if (cache->entries_to_skip > 0)
 	{
-		state->paused--;
-		return 0;
+		cache->entries_to_skip--;
+		return false;
 	}
 
-	if (state->leaf != P_NONE)
+	if (cache->leaf != P_NONE)
 	{
-		verdict = try_nearby(state, &run);
+		verdict = try_nearby(cache, &offer);
 		if (likely(verdict == FB_FITS))
 		{
-			reward(state, run.count);
-			return run.written;
+			reward(cache, 1);
+			return true;
 		}
-		if (is_good_guess(verdict) || !penalize(state) || verdict == FB_NOT_OURS)
-			return 0;
+		if (is_good_guess(verdict) || !penalize(cache) || verdict == FB_NOT_OURS)
+			return false;
 	}
 
-	state->upper = 0;
-	state->leaf = fb_find_leaf(index, (IndexTuple) tuples);
-	if (state->leaf == P_NONE)
-		return 0;
+	cache->upper = 0;
+	cache->leaf = fb_find_leaf(index, tuple);
+	if (cache->leaf == P_NONE)
+		return false;
 
-	verdict = try_leaf(state, &run);
+	verdict = try_leaf(cache, &offer);
 	if (verdict == FB_FITS)
-	{
 		fx_count(FX_CACHE_MISSES, 1);
-		reward(state, run.count - 1);
-		return run.written;
-	}
-	if (!is_good_guess(verdict))
-		(void) penalize(state);
-	return 0;
+	else if (!is_good_guess(verdict))
+		(void) penalize(cache);
+	return verdict == FB_FITS;
 }

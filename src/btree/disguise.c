@@ -14,13 +14,26 @@
 
 #include "btree/disguise.h"
 #include "shared/compat.h"
+#include "utils/guc.h"
 
-/*
- * Return a stand-in for the open index.  The storage manager keeps a pointer
- * into it, so the caller must reach fb_disguise_end() even after an error.
- */
-Relation
-fb_disguise_begin(FbDisguise *disguise, Relation index)
+typedef struct FbDisguise
+{
+	RelationData relation;
+	FormData_pg_class form;
+	BTOptions	options;
+} FbDisguise;
+
+/* Was the server, as opposed to this library, built with assertions? */
+bool		fb_server_asserts;
+
+void
+fb_disguise_init(void)
+{
+	fb_server_asserts = strcmp(GetConfigOption("debug_assertions", false, false), "on") == 0;
+}
+
+static Relation
+put_on(FbDisguise *disguise, Relation index)
 {
 	Relation	copy = &disguise->relation;
 
@@ -44,12 +57,31 @@ fb_disguise_begin(FbDisguise *disguise, Relation index)
 	return copy;
 }
 
-void
-fb_disguise_end(FbDisguise *disguise)
+/* The storage manager keeps a pointer into the copy, even after an error. */
+static void
+take_off(FbDisguise *disguise)
 {
 	Relation	copy = &disguise->relation;
 
 	RelationCloseSmgr(copy);
 	if (copy->rd_amcache != NULL)
 		pfree(copy->rd_amcache);
+}
+
+/* Call a function with a stand-in for the open index. */
+void
+fb_call_in_disguise(Relation index, FbDisguisedCall call, void *arg)
+{
+	FbDisguise	disguise;
+	Relation	btree = put_on(&disguise, index);
+
+	PG_TRY();
+	{
+		call(btree, arg);
+	}
+	PG_FINALLY();
+	{
+		take_off(&disguise);
+	}
+	PG_END_TRY();
 }

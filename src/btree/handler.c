@@ -7,41 +7,41 @@
  */
 #include "postgres.h"
 
+#include "btree/accelerate.h"
 #include "btree/disguise.h"
 #include "btree/fastbtree.h"
-#include "utils/fmgrprotos.h"
+#include "btree/insert.h"
+#include "btree/state.h"
+#include "shared/batch.h"
+#include "utils/fmgroids.h"
+
+typedef struct FbBuild
+{
+	Relation	heap;
+	IndexInfo  *info;
+	IndexBuildResult *result;
+} FbBuild;
+
+static IndexAmRoutine routine;
+
+static void
+build_as_btree(Relation btree, void *arg)
+{
+	FbBuild    *build = arg;
+
+	build->result = btbuild(build->heap, btree, build->info);
+}
 
 static IndexBuildResult *
-fb_build(Relation heap, Relation index, struct IndexInfo *info)
+fb_build(Relation heap, Relation index, IndexInfo *info)
 {
-	FbDisguise	disguise;
-	Relation	btree;
-	IndexBuildResult *result;
+	FbBuild		build = {heap, info};
 
 	fx_state_reset(index);
 	fx_advise_on_new_index(heap, index, info);
+	fb_call_in_disguise(index, build_as_btree, &build);
 
-	btree = fb_disguise_begin(&disguise, index);
-	PG_TRY();
-	{
-		result = btbuild(heap, btree, info);
-	}
-	PG_FINALLY();
-	{
-		fb_disguise_end(&disguise);
-	}
-	PG_END_TRY();
-
-	return result;
-}
-
-/* Every scan comes through here before it reads its first page. */
-static void
-fb_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys,
-		  int norderbys)
-{
-	fx_batch_flush(&fb_state(scan->indexRelation)->base);
-	btrescan(scan, keys, nkeys, orderbys, norderbys);
+	return build.result;
 }
 
 static IndexBulkDeleteResult *
@@ -64,6 +64,7 @@ const FxMethod fb_method = {
 	.name = "fastbtree",
 	.model = BTREE_AM_OID,
 	.build = fb_build,
+	.insert = fb_insert,
 };
 
 PG_FUNCTION_INFO_V1(fastbtree_handler);
@@ -71,30 +72,36 @@ PG_FUNCTION_INFO_V1(fastbtree_handler);
 Datum
 fastbtree_handler(PG_FUNCTION_ARGS)
 {
-	IndexAmRoutine *routine = (IndexAmRoutine *) DatumGetPointer(bthandler(fcinfo));
+	PG_RETURN_POINTER(memcpy(palloc(sizeof(routine)), &routine, sizeof(routine)));
+}
+
+static void
+fill_routine(void)
+{
+	routine = *GetIndexAmRoutine(F_BTHANDLER);
 
 	/* Needed to declare name_ops, whose keys are stored as cstring. */
-	routine->amstorage = true;
+	routine.amstorage = true;
 
-	routine->ambuild = fb_build;
-	routine->aminsert = fb_insert;
-	routine->amrescan = fb_rescan;
-	routine->ambulkdelete = fb_bulk_delete;
+	routine.ambuild = fb_build;
+	routine.aminsert = fb_insert;
+	routine.amrescan = fb_rescan;
+	routine.ambulkdelete = fb_bulk_delete;
 #if PG_VERSION_NUM / 10000 == 17
 	/* The workers would open the index undisguised, and refuse it. */
-	routine->amcanbuildparallel = false;
+	routine.amcanbuildparallel = false;
 #endif
 #if PG_VERSION_NUM >= 180000
-	routine->amtranslatestrategy = fb_translate_strategy;
+	routine.amtranslatestrategy = fb_translate_strategy;
 #endif
-
-	PG_RETURN_POINTER(routine);
 }
 
 void
 fb_init(void)
 {
 	fx_method_register(&fb_method);
-	fb_insert_init();
+	fill_routine();
+	fb_disguise_init();
+	fb_accelerate_init();
 	fb_planner_init();
 }

@@ -3,40 +3,34 @@
  * insert.c
  *	  Routing each new entry to the batch, the insert cache or core.
  *
- * A batch is a run of index tuples in the order of their arrival.  It is kept
- * to about a page: more would save no WAL, and entries that arrive late land
- * on leaves that other writers have already filled.
+ * This serves fastbtree, and the ordinary btrees that accelerate.c points here.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/tupmacs.h"
-#include "access/xact.h"
-#include "btree/disguise.h"
-#include "btree/fastbtree.h"
-#include "btree/leaf.h"
-#include "miscadmin.h"
+#include "btree/batch.h"
+#include "btree/core.h"
+#include "btree/insert.h"
+#include "btree/write.h"
+#include "catalog/pg_am.h"
 #include "shared/activity.h"
-#include "shared/fault.h"
-#include "utils/guc.h"
+#include "shared/batch.h"
+#include "shared/policy.h"
 
 /* Well below btree's limit, so that core alone decides what is too large. */
 #define MAX_TUPLE_SIZE		(BLCKSZ / 4)
 
 /*
- * A batch is written when it has this many bytes.  Among other writers, it must
- * fit several times into the tenth of a leaf that their splits leave free.
+ * Kept in ii_AmCache, for as long as one statement inserts.  For an ordinary
+ * btree that field first holds a count of rows, so that a small statement
+ * allocates nothing.
  */
-#define BATCH_SIZE_ALONE	BLCKSZ
-#define BATCH_SIZE_SHARED	(BLCKSZ / 64)
-
-/* Kept in ii_AmCache, for as long as one statement inserts. */
 typedef struct FbInserter
 {
-	FbState    *state;
-	FxBatchGate gate;
-	bool		vetted;			/* the open gate was checked against the keys */
+	FbState    *state;			/* NULL for an index that we cannot serve */
+	FxGate		gate;
 } FbInserter;
 
 /* Room for a tuple of one short, fixed-width column. */
@@ -48,127 +42,8 @@ typedef union FbSmallTuple
 	int64		force_align_i64;
 } FbSmallTuple;
 
-/* Was the server, as opposed to this library, built with assertions? */
-static bool server_asserts;
+bool		fb_accelerate_btree = false;
 
-void
-fb_insert_init(void)
-{
-	server_asserts = strcmp(GetConfigOption("debug_assertions", false, false), "on") == 0;
-}
-
-static pg_noinline bool
-insert_in_disguise(Relation index, Relation heap, IndexTuple tuple,
-				   IndexUniqueCheck check, bool unchanged)
-{
-	FbDisguise	disguise;
-	Relation	btree = fb_disguise_begin(&disguise, index);
-	bool		result;
-
-	PG_TRY();
-	{
-		result = _bt_doinsert(btree, tuple, check, unchanged, heap);
-	}
-	PG_FINALLY();
-	{
-		fb_disguise_end(&disguise);
-	}
-	PG_END_TRY();
-
-	return result;
-}
-
-/* Insert a tuple as btree would. */
-static bool
-insert_by_core(Relation index, Relation heap, FbState *state, IndexTuple tuple,
-			   IndexUniqueCheck check, bool unchanged)
-{
-	fx_count(FX_CACHE_MISSES, 1);
-	state->upper = 0;
-
-	/*
-	 * Before it splits a leaf, core rebuilds it in search of duplicates,
-	 * unless a uniqueness check has just found none.  So when we know that
-	 * there are none, we ask for the check that neither waits nor fails.  Our
-	 * knowledge may be out of date, which matters only to SERIALIZABLE: the
-	 * check moves the conflict test to the key's first leaf.
-	 */
-	if (state->distinct && check == UNIQUE_CHECK_NO && !unchanged &&
-		!IsolationIsSerializable())
-		check = UNIQUE_CHECK_PARTIAL;
-	state->distinct = false;
-
-	if (unlikely(server_asserts))
-		return insert_in_disguise(index, heap, tuple, check, unchanged);
-	return _bt_doinsert(index, tuple, check, unchanged, heap);
-}
-
-/*
- * The FxBatchWriter.  batch->written counts the bytes that are in the index.
- *
- * Core can fail after it has inserted, when a split does not reach the parent.
- * So an entry on which it failed is looked up before it is tried again.
- */
-static void
-write_batch(Relation index, Relation heap, FxBatch *batch)
-{
-	FbState    *state = (FbState *) batch->state;
-
-	if (unlikely(state->in_doubt) && batch->written < batch->used)
-	{
-		IndexTuple	tuple = (IndexTuple) (batch->data + batch->written);
-
-		if (fb_find_entry(index, tuple) != NULL)
-			batch->written += IndexTupleSize(tuple);
-		state->in_doubt = false;
-	}
-
-	while (batch->written < batch->used)
-	{
-		char	   *next = batch->data + batch->written;
-		Size		size;
-
-		CHECK_FOR_INTERRUPTS();
-		fx_fault_point("btree-flush");
-
-		size = fb_cache_insert(index, state, next, batch->used - batch->written,
-							   false);
-		if (size == 0)
-		{
-			state->in_doubt = true;
-			insert_by_core(index, heap, state, (IndexTuple) next,
-						   UNIQUE_CHECK_NO, false);
-			fx_fault_point("btree-flush-core");
-			state->in_doubt = false;
-			size = IndexTupleSize((IndexTuple) next);
-		}
-		batch->written += size;
-	}
-}
-
-/* Add a tuple to the index's batch, unless there is no memory for that. */
-static bool
-enqueue(Relation index, Relation heap, FbState *state, IndexTuple tuple)
-{
-	Size		size = IndexTupleSize(tuple);
-	void	   *room = fx_batch_reserve(index, &state->base, write_batch, size);
-	FxBatch    *batch = state->base.batch;
-
-	if (room == NULL)
-		return false;
-	fb_copy_tuple(room, tuple, size);
-
-	if (batch->used >= (state->company > 0 ? BATCH_SIZE_SHARED : BATCH_SIZE_ALONE))
-	{
-		/* The statement goes on, so keep the batch and its memory. */
-		write_batch(index, heap, batch);
-		batch->used = batch->written = 0;
-		fx_count(FX_BATCH_FLUSHES, 1);
-	}
-	return true;
-}
-
-/* Set up for a statement's first entry. */
 static FbInserter *
 start_inserter(Relation index, IndexInfo *info)
 {
@@ -182,7 +57,7 @@ start_inserter(Relation index, IndexInfo *info)
 	}
 
 	/* Only a regular read tells the buffer manager that the leaf is in use. */
-	state->buffer = InvalidBuffer;
+	state->cache.buffer = InvalidBuffer;
 
 	inserter = MemoryContextAllocZero(info->ii_Context, sizeof(FbInserter));
 	inserter->state = state;
@@ -191,23 +66,59 @@ start_inserter(Relation index, IndexInfo *info)
 	return inserter;
 }
 
-/* May this statement's next entry wait in the batch? */
-static inline bool
-may_batch(FbInserter *inserter, Relation index, IndexInfo *info)
+/* Take over an ordinary btree, whose first rows core has inserted. */
+static pg_noinline FbInserter *
+take_over(Relation index, IndexInfo *info)
 {
-	if (!fx_batch_admit(&inserter->gate, index, info))
-		return false;
+	FbInserter *inserter = start_inserter(index, info);
+	bool		heapkeyspace;
+	bool		allequalimage;
 
-	/*
-	 * Keys are compared under page locks, and starting a query writes all
-	 * batches.  If one of them were this index's, it would wait for itself.
-	 */
-	if (unlikely(!inserter->vetted))
+	inserter->gate.rows = FX_BATCH_MIN_ROWS;
+
+	/* Its builds are not ours, so we were not told if one emptied the file. */
+	fb_cache_forget_leaf(&inserter->state->cache);
+
+	/* Before PostgreSQL 12, equal keys were in no order. */
+	_bt_metaversion(index, &heapkeyspace, &allequalimage);
+	if (!heapkeyspace)
 	{
-		inserter->gate.open = !fb_order_runs_queries(index);
-		inserter->vetted = true;
+		inserter->state = NULL;
+		fx_explain_refusal(index, "It was built before PostgreSQL 12.");
 	}
-	return inserter->gate.open;
+	return inserter;
+}
+
+/* Return the inserter for an ordinary btree's next row, or NULL if that is core's. */
+static inline FbInserter *
+accelerated_inserter(Relation index, IndexInfo *info)
+{
+	FbInserter *inserter;
+	uintptr_t	rows;
+
+	if (!fb_accelerate_btree || info == NULL)
+		return NULL;
+
+	rows = (uintptr_t) info->ii_AmCache;
+	if (rows < FX_BATCH_MIN_ROWS)
+	{
+		info->ii_AmCache = (void *) (rows + 1);
+		return NULL;
+	}
+	inserter = rows == FX_BATCH_MIN_ROWS ? take_over(index, info) : info->ii_AmCache;
+	if (inserter->state == NULL)
+		return NULL;
+
+	fx_count(FX_ACCELERATED_ENTRIES, 1);
+	return inserter;
+}
+
+/* Count a row that an ordinary btree took before it was pointed here. */
+void
+fb_count_missed_row(IndexInfo *info)
+{
+	if (info->ii_AmCache == NULL)
+		info->ii_AmCache = (void *) (uintptr_t) 1;
 }
 
 /* Form an index tuple, in small if it fits there and in new memory if not. */
@@ -232,19 +143,35 @@ form_tuple(Relation index, Datum *values, bool *isnull, FbSmallTuple *small)
 	return &small->header;
 }
 
-/* The aminsert callback. */
-bool
-fb_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
-		  Relation heap, IndexUniqueCheck check, bool unchanged,
-		  IndexInfo *info)
+/* Try the batch and the cache.  Returns false if the tuple is for core. */
+static inline bool
+insert_fast(FbInserter *inserter, Relation index, Relation heap, IndexTuple tuple,
+			IndexUniqueCheck check, IndexInfo *info)
 {
-	FbInserter *inserter = info->ii_AmCache ? info->ii_AmCache :
-	start_inserter(index, info);
 	FbState    *state = inserter->state;
+	bool		small = IndexTupleSize(tuple) <= MAX_TUPLE_SIZE;
+
+	if (small &&
+		fx_gate_admits(&inserter->gate, &state->base, index, heap, info, &tuple->t_tid,
+					   fb_batch_obstacle) &&
+		fb_batch_add(index, heap, state, tuple))
+		return true;
+
+	/* Of two equal keys, the one that came later must be the one to fail. */
+	if (check != UNIQUE_CHECK_NO)
+		fx_batch_flush(&state->base);
+
+	return small &&
+		fb_cache_insert(&state->cache, index, &state->order, tuple, check != UNIQUE_CHECK_NO);
+}
+
+static inline bool
+insert_entry(FbInserter *inserter, Relation index, Datum *values, bool *isnull,
+			 ItemPointer tid, Relation heap, IndexUniqueCheck check, bool unchanged,
+			 IndexInfo *info)
+{
 	FbSmallTuple small;
 	IndexTuple	tuple = form_tuple(index, values, isnull, &small);
-	Size		size = IndexTupleSize(tuple);
-	bool		done = false;
 	bool		is_unique = true;
 
 	tuple->t_tid = *tid;
@@ -253,14 +180,46 @@ fb_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
 	 * An unchanged key goes beside its old version, wherever that is, and
 	 * core uses the hint to delete such versions rather than split.
 	 */
-	if (!unchanged && check != UNIQUE_CHECK_EXISTING && size <= MAX_TUPLE_SIZE)
-		done = (may_batch(inserter, index, info) && enqueue(index, heap, state, tuple)) ||
-			fb_cache_insert(index, state, (char *) tuple, size,
-							check != UNIQUE_CHECK_NO) > 0;
-	if (!done)
-		is_unique = insert_by_core(index, heap, state, tuple, check, unchanged);
+	if (unchanged || check == UNIQUE_CHECK_EXISTING ||
+		!insert_fast(inserter, index, heap, tuple, check, info))
+		is_unique = fb_insert_by_core(index, heap, &inserter->state->cache, tuple, check,
+									  unchanged);
 
 	if (tuple != &small.header)
 		pfree(tuple);
 	return is_unique;
+}
+
+/* The aminsert callback. */
+bool
+fb_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
+		  Relation heap, IndexUniqueCheck check, bool unchanged,
+		  IndexInfo *info)
+{
+	FbInserter *inserter;
+	bool		is_unique;
+
+	if (index->rd_rel->relam == BTREE_AM_OID)
+		inserter = accelerated_inserter(index, info);
+	else
+		inserter = info->ii_AmCache ? info->ii_AmCache : start_inserter(index, info);
+
+	is_unique = inserter ?
+		insert_entry(inserter, index, values, isnull, tid, heap, check, unchanged, info) :
+		btinsert(index, values, isnull, tid, heap, check, unchanged, info);
+
+	/* Even if the setting has been turned off since the statement's last row. */
+	if (unlikely(check == UNIQUE_CHECK_PARTIAL && !is_unique) && info != NULL)
+		fx_note_contested_row(info, tid);
+	return is_unique;
+}
+
+/* The amrescan callback.  Every scan comes here before it reads its first page. */
+void
+fb_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys,
+		  int norderbys)
+{
+	if (unlikely(fx_batches_pending()))
+		fx_batch_flush(&fb_state(scan->indexRelation)->base);
+	btrescan(scan, keys, nkeys, orderbys, norderbys);
 }

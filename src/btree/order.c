@@ -8,11 +8,8 @@
 #include "postgres.h"
 
 #include "btree/order.h"
-#include "catalog/pg_language.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
+#include "shared/method.h"
 #include "utils/fmgroids.h"
-#include "utils/syscache.h"
 
 /* The function decides, since a type can have classes with other orders. */
 static FbKind
@@ -44,36 +41,32 @@ fb_order_init(FbOrder *order, Relation index)
 		order->kinds[i] = kind_of_function(index_getprocid(index, i + 1, BTORDER_PROC));
 }
 
-static bool
-is_compiled(Oid function)
-{
-	HeapTuple	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-	Oid			language;
-
-	if (!HeapTupleIsValid(tuple))
-		return false;
-	language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
-	ReleaseSysCache(tuple);
-
-	return language == INTERNALlanguageId || language == ClanguageId;
-}
-
-/*
- * Could comparing two keys enter the executor?  Arrays, records and ranges
- * count as well, since they pass the comparison on to their elements.
- */
+/* Could comparing two keys enter the executor? */
 bool
 fb_order_runs_queries(Relation index)
 {
 	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
 	{
-		Oid			type = index->rd_opcintype[i];
-
-		if (type == RECORDOID || (IsPolymorphicType(type) && type != ANYENUMOID) ||
-			!is_compiled(index_getprocid(index, i + 1, BTORDER_PROC)))
+		if (fx_may_run_queries(index->rd_opcintype[i],
+							   index_getprocid(index, i + 1, BTORDER_PROC)))
 			return true;
 	}
 	return false;
+}
+
+/* In a unique index, can the key of this tuple, which has nulls, be taken? */
+bool
+fb_nulls_can_conflict(Relation index, IndexTuple tuple)
+{
+	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
+	{
+		bool		isnull;
+
+		(void) fb_attribute(index, tuple, i, &isnull);
+		if (isnull)
+			return index->rd_index->indnullsnotdistinct;
+	}
+	return true;
 }
 
 static inline int

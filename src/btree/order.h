@@ -28,12 +28,17 @@ typedef struct FbOrder
 
 extern void fb_order_init(FbOrder *order, Relation index);
 extern bool fb_order_runs_queries(Relation index);
+extern bool fb_nulls_can_conflict(Relation index, IndexTuple tuple);
 extern int	fb_compare_columns(Relation index, const FbOrder *order,
 							   IndexTuple a, IndexTuple b, int first,
 							   int ncolumns);
 
 /* Where the first value lies in a tuple without nulls. */
 #define FB_DATA_OFFSET		MAXALIGN(sizeof(IndexTupleData))
+
+/* The bytes of a page that items can take. */
+#define FB_USABLE_SPACE \
+	(BLCKSZ - SizeOfPageHeaderData - MAXALIGN(sizeof(BTPageOpaqueData)))
 
 #define FB_THREE_WAY(a, b)	(((a) > (b)) - ((a) < (b)))
 
@@ -55,6 +60,15 @@ fb_compare_uuids(const char *a, const char *b)
 	int			result = memcmp(a, b, UUID_LEN);
 
 	return FB_THREE_WAY(result, 0);
+}
+
+static inline int
+fb_compare_tids(const ItemPointerData *a, const ItemPointerData *b)
+{
+	uint64		x = (uint64) ItemPointerGetBlockNumberNoCheck(a) << 16 | a->ip_posid;
+	uint64		y = (uint64) ItemPointerGetBlockNumberNoCheck(b) << 16 | b->ip_posid;
+
+	return FB_THREE_WAY(x, y);
 }
 
 /*
@@ -85,6 +99,58 @@ fb_compare_keys(Relation index, const FbOrder *order, IndexTuple a,
 	if (result != 0)
 		return (index->rd_indoption[0] & INDOPTION_DESC) ? -result : result;
 	return ncolumns > 1 ? fb_compare_columns(index, order, a, b, 1, ncolumns) : 0;
+}
+
+/*
+ * Compare a new tuple with a leaf's entry.  Zero means that they clash: the
+ * keys are equal and must be unique, or the TID lies within a posting list.
+ */
+static pg_attribute_always_inline int
+fb_compare_with_entry(Relation index, const FbOrder *order, IndexTuple tuple,
+					  IndexTuple entry, bool unique)
+{
+	int			result = fb_compare_keys(index, order, tuple, entry,
+										 IndexRelationGetNumberOfKeyAttributes(index));
+
+	if (result != 0 || unique)
+		return result;
+	if (fb_compare_tids(&tuple->t_tid, BTreeTupleGetMaxHeapTID(entry)) > 0)
+		return 1;
+	return fb_compare_tids(&tuple->t_tid, BTreeTupleGetHeapTID(entry)) < 0 ? -1 : 0;
+}
+
+/* Compare a tuple's key with as many columns as a page's high key has. */
+static inline int
+fb_compare_with_high_key(Relation index, const FbOrder *order, IndexTuple tuple,
+						 Page page)
+{
+	IndexTuple	high = fb_page_tuple(page, P_HIKEY);
+
+	return fb_compare_keys(index, order, tuple, high, BTreeTupleGetNAtts(high, index));
+}
+
+/* The bytes of a leaf's entry that hold its values, the header included. */
+static inline Size
+fb_key_size(IndexTuple entry)
+{
+	return BTreeTupleIsPosting(entry) ? BTreeTupleGetPostingOffset(entry) :
+		IndexTupleSize(entry);
+}
+
+/* Do two entries hold the same values, byte for byte? */
+static inline bool
+fb_keys_are_identical(IndexTuple a, IndexTuple b)
+{
+	Size		size = fb_key_size(a);
+
+	if (size != fb_key_size(b) || ((a->t_info ^ b->t_info) & INDEX_NULL_MASK) != 0)
+		return false;
+	for (Size done = sizeof(IndexTupleData); done < size; done += MAXIMUM_ALIGNOF)
+	{
+		if (memcmp((char *) a + done, (char *) b + done, MAXIMUM_ALIGNOF) != 0)
+			return false;
+	}
+	return true;
 }
 
 #endif							/* FB_ORDER_H */

@@ -11,9 +11,12 @@
  */
 #include "postgres.h"
 
+#include "access/nbtree.h"
 #include "btree/fastbtree.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_amop.h"
 #include "catalog/pg_opfamily.h"
+#include "shared/compat.h"
 #include "shared/planner.h"
 #include "utils/catcache.h"
 #include "utils/inval.h"

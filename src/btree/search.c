@@ -7,7 +7,10 @@
  */
 #include "postgres.h"
 
-#include "btree/fastbtree.h"
+#include "btree/order.h"
+#include "btree/search.h"
+#include "shared/compat.h"
+#include "shared/locks.h"
 
 /*
  * Return the leaf where key belongs, locked for reading, or InvalidBuffer if
@@ -18,7 +21,8 @@ descend(Relation index, BTScanInsert key)
 {
 	Buffer		buffer;
 
-	_bt_freestack(fx_btree_search(index, key, &buffer));
+	fx_assert_no_page_locked();
+	_bt_freestack(fx_btree_search(index, NULL, key, &buffer, BT_READ));
 	return buffer;
 }
 

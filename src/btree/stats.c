@@ -12,10 +12,6 @@
 #include "btree/page.h"
 #include "funcapi.h"
 
-/* The bytes of a page that items can take. */
-#define USABLE_SPACE \
-	(BLCKSZ - SizeOfPageHeaderData - MAXALIGN(sizeof(BTPageOpaqueData)))
-
 typedef struct FbStats
 {
 	int64		leaf_pages;
@@ -32,7 +28,7 @@ count_leaf(FbStats *stats, Page page)
 	int			last = PageGetMaxOffsetNumber(page);
 
 	stats->leaf_pages++;
-	stats->leaf_bytes += USABLE_SPACE - PageGetExactFreeSpace(page);
+	stats->leaf_bytes += FB_USABLE_SPACE - PageGetExactFreeSpace(page);
 
 	for (int offset = P_FIRSTDATAKEY(BTPageGetOpaque(page)); offset <= last; offset++)
 	{
@@ -85,7 +81,7 @@ form_result(TupleDesc descriptor, const FbStats *stats, int levels)
 		Int64GetDatum(stats->free_pages),
 		Int64GetDatum(stats->entries),
 		Int64GetDatum(stats->posting_lists),
-		Float8GetDatum((double) stats->leaf_bytes / USABLE_SPACE / Max(stats->leaf_pages, 1)),
+		Float8GetDatum((double) stats->leaf_bytes / FB_USABLE_SPACE / Max(stats->leaf_pages, 1)),
 	};
 	bool		nulls[lengthof(values)] = {0};
 

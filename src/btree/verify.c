@@ -16,6 +16,7 @@
 #include "access/xlog.h"
 #include "btree/fastbtree.h"
 #include "btree/page.h"
+#include "btree/search.h"
 #include "catalog/index.h"
 #include "shared/uniqueness.h"
 #include "utils/datum.h"

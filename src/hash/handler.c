@@ -22,7 +22,7 @@
 #include "hash/validate.h"
 #include "shared/method.h"
 
-const FxMethod fh_method = {"fasthash", HASH_AM_OID, fh_build};
+const FxMethod fh_method = {"fasthash", HASH_AM_OID, fh_build, fh_insert};
 
 PG_FUNCTION_INFO_V1(fasthash_handler);
 

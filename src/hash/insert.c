@@ -13,11 +13,14 @@
 #include "hash/format/key.h"
 #include "hash/format/sort.h"
 #include "hash/insert.h"
+#include "hash/rows/row.h"
 #include "hash/rows/unique.h"
 #include "hash/storage/link.h"
 #include "hash/storage/meta.h"
+#include "hash/unique_batch.h"
 #include "shared/batch.h"
 #include "shared/fault.h"
+#include "shared/policy.h"
 #include "utils/memutils.h"
 
 /* A batch's hash with this many entries may well have a posting tree. */
@@ -26,7 +29,7 @@
 /* Kept with a statement's IndexInfo. */
 typedef struct FhInserter
 {
-	FxBatchGate gate;
+	FxGate		gate;
 	MemoryContext scratch;		/* reset after each row */
 } FhInserter;
 
@@ -116,7 +119,7 @@ static bool
 add_to_batch(FhIndex *index, const FhEntry *entry)
 {
 	FxState    *state = &index->state->base;
-	FhEntry    *room = fx_batch_reserve(index->rel, state, write_batch, sizeof(FhEntry));
+	FhEntry    *room = fx_batch_reserve(index->rel, state, write_batch, sizeof(FhEntry), 0);
 
 	if (room == NULL)
 		return false;
@@ -144,15 +147,25 @@ fh_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid,
 	MemoryContext caller = MemoryContextSwitchTo(inserter->scratch);
 	FhEntry		entry = {.tid = *tid};
 	FhIndex		index;
+	FxState    *state;
 	bool		unique = true;
 
 	fh_open(&index, rel, heap);
+	state = &index.state->base;
 	index.updating = unchanged;
 	entry.hash = fh_hash_key(rel, fh_hashing(&index.state->meta), values, isnull);
 
 	if (check != UNIQUE_CHECK_NO)
-		unique = fh_insert_unique(&index, &entry, values, isnull, check);
-	else if (!fx_batch_admit(&inserter->gate, rel, info) || !add_to_batch(&index, &entry))
+	{
+		if (fh_key_is_exempt(rel, isnull) ||
+			!fx_gate_admits(&inserter->gate, state, rel, heap, info, tid, fh_unique_batch_obstacle) ||
+			!fh_unique_batch_add(&index, &entry))
+			unique = fh_insert_unique(&index, &entry, values, isnull, check);
+		if (!unique)
+			fx_note_contested_row(info, tid);
+	}
+	else if (!fx_gate_admits(&inserter->gate, state, rel, heap, info, tid, NULL) ||
+			 !add_to_batch(&index, &entry))
 	{
 		Buffer		bucket = fh_lock_bucket(&index, entry.hash, BUFFER_LOCK_EXCLUSIVE);
 

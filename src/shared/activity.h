@@ -34,6 +34,10 @@
 	X(FX_CACHE_MISSES, "cache_misses") \
 	X(FX_BATCH_ENTRIES, "batch_entries") \
 	X(FX_BATCH_FLUSHES, "batch_flushes") \
+	X(FX_BATCH_CLASHES, "batch_clashes") \
+	X(FX_ACCELERATED_ENTRIES, "accelerated_entries") \
+	X(FX_LEAF_MERGES, "leaf_merges") \
+	X(FX_LEAF_SPLITS, "leaf_splits") \
 	X(FX_INDEX_STATES, "index_states")
 
 #define FX_COUNTER_SYMBOL(symbol, name) symbol,

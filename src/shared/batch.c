@@ -5,8 +5,8 @@
  *
  * Each index has at most one batch, and each batch belongs to one
  * subtransaction.  This file keeps batches within their memory limit and ties
- * them to the transaction's fate; statement.c decides when they may start and
- * when they must end.
+ * them to the transaction's fate; policy.c decides when they may start, and the
+ * hooks when they must end.
  *
  *-------------------------------------------------------------------------
  */
@@ -16,12 +16,24 @@
 #include "access/xact.h"
 #include "shared/activity.h"
 #include "shared/batch.h"
+#include "shared/deferred.h"
 #include "shared/fault.h"
+#include "shared/locks.h"
 #include "storage/lmgr.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
 #define FIRST_ALLOCATION	512
+
+/* A flush of fewer entries than this costs more than it saves. */
+#define SMALL_FLUSH			8
+
+typedef struct FxFlush
+{
+	FxBatch    *batch;
+	Relation	index;
+	Relation	heap;
+} FxFlush;
 
 int			fx_batch_memory = 32 * 1024;
 
@@ -30,61 +42,110 @@ static MemoryContext batch_context;
 static Size total_allocated;
 
 /* Drop a batch with whatever it has not written. */
-void
-fx_batch_discard(FxBatch *batch)
+static void
+discard(FxBatch *batch)
 {
 	dlist_delete(&batch->link);
 	batch->state->batch = NULL;
 	total_allocated -= batch->allocated;
 	if (batch->data)
 		pfree(batch->data);
+	if (batch->check)
+		pfree(batch->check);
 	pfree(batch);
 
 	if (dlist_is_empty(&batches))
 		MemoryContextReset(batch_context);
 }
 
+static bool
+holds_violation(const FxBatch *batch)
+{
+	return batch->check != NULL && batch->check->violation != NULL;
+}
+
+/* How the writer is to check keys.  One violation is enough. */
+IndexUniqueCheck
+fx_batch_unique_check(const FxBatch *batch)
+{
+	return batch->check == NULL || holds_violation(batch) ?
+		UNIQUE_CHECK_NO : UNIQUE_CHECK_YES;
+}
+
+static void
+call_writer(void *arg)
+{
+	FxFlush    *flush = arg;
+
+	fx_fault_point("batch-start");
+	flush->batch->writer(flush->index, flush->heap, flush->batch);
+}
+
 /*
- * Write a batch and drop it.  The statement that made it may have ended, so
- * the index is opened afresh.
+ * Write a batch that is not busy, and leave it empty for more entries.  Every
+ * flush comes through here.  No page may be locked.
  */
 void
-fx_batch_write(FxBatch *batch)
+fx_batch_drain(FxBatch *batch, Relation index, Relation heap)
 {
-	MemoryContext scratch;
-	MemoryContext caller;
-	Relation	heap;
-	Relation	index;
+	FxFlush		flush = {batch, index, heap};
+	MemoryContext scratch = AllocSetContextCreate(CurTransactionContext,
+												  "fasthash batch flush",
+												  ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
 
-	/* An operator class's function can run queries in the midst of this. */
-	if (batch->busy)
-		return;
-
-	heap = try_relation_open(batch->heap, RowExclusiveLock);
-	index = try_relation_open(batch->index, RowExclusiveLock);
-
-	if (heap && index && batch->used > 0)
+	Assert(!batch->busy);
+	fx_assert_no_page_locked();
+	batch->busy = true;
+	PG_TRY();
 	{
-		scratch = AllocSetContextCreate(CurTransactionContext,
-										"fasthash batch flush",
-										ALLOCSET_DEFAULT_SIZES);
-		caller = MemoryContextSwitchTo(scratch);
-		batch->busy = true;
-		PG_TRY();
-		{
-			fx_fault_point("batch-start");
-			batch->writer(index, heap, batch);
-		}
-		PG_FINALLY();
-		{
-			batch->busy = false;
-		}
-		PG_END_TRY();
-		MemoryContextSwitchTo(caller);
-		MemoryContextDelete(scratch);
-		fx_count(FX_BATCH_FLUSHES, 1);
+		if (batch->check)
+			fx_deferred_run(batch->check, call_writer, &flush);
+		else
+			call_writer(&flush);
 	}
-	fx_batch_discard(batch);
+	PG_FINALLY();
+	{
+		batch->busy = false;
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+
+	batch->used = batch->scratch = batch->entries = batch->written = 0;
+	batch->updates = false;
+	fx_count(FX_BATCH_FLUSHES, 1);
+}
+
+/*
+ * Is there anything to do about the batch just now?  An operator class's
+ * function can run queries in the midst of a flush, and a violation has to
+ * wait for its own statement.
+ */
+static bool
+is_due(const FxBatch *batch)
+{
+	if (batch->busy || batch->check == NULL)
+		return !batch->busy;
+	return fx_deferred_may_wait(batch->check) &&
+		!(holds_violation(batch) && batch->used == 0 && fx_deferred_is_sheltered(batch->check));
+}
+
+/*
+ * Write a batch that is due, and drop it.  The statement that made it may have
+ * closed the index, so that is opened afresh.
+ */
+static void
+write_and_drop(FxBatch *batch)
+{
+	Relation	heap = try_relation_open(batch->heap, RowExclusiveLock);
+	Relation	index = try_relation_open(batch->index, RowExclusiveLock);
+	bool		exists = heap && index;
+
+	if (exists && (batch->used > 0 || holds_violation(batch)))
+		fx_batch_drain(batch, index, heap);
+	if (!exists || !holds_violation(batch))
+		discard(batch);
 
 	if (index)
 		relation_close(index, RowExclusiveLock);
@@ -92,19 +153,41 @@ fx_batch_write(FxBatch *batch)
 		relation_close(heap, RowExclusiveLock);
 }
 
-static FxBatch *
-first_idle_batch(void)
+/* Write a batch because somebody may be about to read its index. */
+void
+fx_batch_write(FxBatch *batch)
 {
+	FxState    *state = batch->state;
+
+	if (!is_due(batch))
+		return;
+	state->small_flushes = batch->entries < SMALL_FLUSH ? state->small_flushes + 1 : 0;
+	write_and_drop(batch);
+}
+
+/* Return the first batch that is due, or the largest, or NULL. */
+static FxBatch *
+find_due(bool largest)
+{
+	FxBatch    *found = NULL;
 	dlist_iter	iter;
 
 	dlist_foreach(iter, &batches)
 	{
 		FxBatch    *batch = dlist_container(FxBatch, link, iter.cur);
 
-		if (!batch->busy)
-			return batch;
+		if (is_due(batch) && (found == NULL || batch->allocated > found->allocated))
+			found = batch;
+		if (found && !largest)
+			break;
 	}
-	return NULL;
+	return found;
+}
+
+bool
+fx_batches_pending(void)
+{
+	return !dlist_is_empty(&batches);
 }
 
 void
@@ -113,13 +196,14 @@ fx_batch_write_all(void)
 	FxBatch    *batch;
 
 	/* Writing one batch can write others, so always start from the top. */
-	while ((batch = first_idle_batch()) != NULL && IsTransactionState())
+	while (fx_batches_pending() && IsTransactionState() && (batch = find_due(false)) != NULL)
 		fx_batch_write(batch);
 }
 
 static void
 start_batch(Relation index, FxState *state, FxBatchWriter writer)
 {
+	FxDeferredCheck *check = NULL;
 	FxBatch    *batch;
 
 	if (batch_context == NULL)
@@ -133,24 +217,35 @@ start_batch(Relation index, FxState *state, FxBatchWriter writer)
 	 */
 	LockRelationOid(RelationGetRelid(index), RowExclusiveLock);
 
+	if (index->rd_index->indisunique)
+		check = fx_deferred_begin(batch_context);
 	batch = MemoryContextAllocZero(batch_context, sizeof(FxBatch));
 	batch->state = state;
 	batch->writer = writer;
 	batch->index = RelationGetRelid(index);
 	batch->heap = index->rd_index->indrelid;
 	batch->subxact = GetCurrentSubTransactionId();
+	batch->check = check;
 	dlist_push_tail(&batches, &batch->link);
 	state->batch = batch;
 }
 
-/* Make room for size more bytes in the index's batch, if the limit allows. */
-static bool
-make_room(Relation index, FxState *state, FxBatchWriter writer, Size size)
+static Size
+memory_limit(void)
 {
-	Size		limit = Min((Size) fx_batch_memory * 1024, MaxAllocSize);
-	Size		spare = limit - Min(limit, total_allocated);
+	return Min((Size) fx_batch_memory * 1024, MaxAllocSize);
+}
+
+/*
+ * Add room for size more bytes to the index's batch, if the limit allows.  The
+ * steps are small, as what one batch leaves unused is lost to the others.
+ */
+static bool
+enlarge(Relation index, FxState *state, FxBatchWriter writer, Size size)
+{
+	Size		spare = memory_limit() - Min(memory_limit(), total_allocated);
 	Size		allocated = state->batch ? state->batch->allocated : 0;
-	Size		growth = Min(Max(allocated, FIRST_ALLOCATION) + size, spare);
+	Size		growth = Min(Max(allocated / 4, FIRST_ALLOCATION) + size, spare);
 	FxBatch    *batch;
 
 	if (growth < size)
@@ -168,38 +263,60 @@ make_room(Relation index, FxState *state, FxBatchWriter writer, Size size)
 }
 
 /*
+ * Get the index a batch of this subtransaction's with room for size more bytes,
+ * or return false.  Writing only the largest batches keeps flushes dense.
+ */
+static pg_noinline bool
+make_room(Relation index, FxState *state, FxBatchWriter writer, Size size)
+{
+	if (state->batch && state->batch->subxact != GetCurrentSubTransactionId())
+	{
+		fx_batch_write(state->batch);
+		if (state->batch)
+			return false;
+	}
+	if (size > memory_limit())
+		return false;
+
+	while (!enlarge(index, state, writer, size))
+	{
+		FxBatch    *largest = find_due(true);
+
+		if (largest == NULL)
+			return false;
+		write_and_drop(largest);
+	}
+	return true;
+}
+
+/*
  * Return room for an entry of the given size at the end of the index's batch,
- * which the caller must fill before anything can fail.  Returns NULL if the
- * entry has to be written directly.
+ * which the caller must fill before anything can fail.  The writer will have
+ * scratch more bytes to work in.  Returns NULL if the entry has to be written
+ * directly.
  *
  * This may write batches, so no page may be locked.
  */
 void *
-fx_batch_reserve(Relation index, FxState *state, FxBatchWriter writer,
-				 Size size)
+fx_batch_reserve(Relation index, FxState *state, FxBatchWriter writer, Size size,
+				 Size scratch)
 {
 	FxBatch    *batch = state->batch;
 
+	fx_assert_no_page_locked();
 	if (batch && unlikely(batch->busy))
 		return NULL;
-	if (batch && unlikely(batch->subxact != GetCurrentSubTransactionId()))
+	if (unlikely(batch == NULL || batch->subxact != GetCurrentSubTransactionId() ||
+				 batch->used + batch->scratch + size + scratch > batch->allocated))
 	{
-		fx_batch_write(batch);
-		batch = NULL;
-	}
-
-	if (unlikely(batch == NULL || batch->used + size > batch->allocated))
-	{
-		if (!make_room(index, state, writer, size))
-		{
-			fx_batch_write_all();
-			if (!make_room(index, state, writer, size))
-				return NULL;
-		}
+		if (!make_room(index, state, writer, size + scratch))
+			return NULL;
 		batch = state->batch;
 	}
 
 	fx_count(FX_BATCH_ENTRIES, 1);
+	batch->entries++;
+	batch->scratch += scratch;
 	batch->used += size;
 	return batch->data + batch->used - size;
 }
@@ -218,7 +335,7 @@ discard_from(SubTransactionId subxact)
 		FxBatch    *batch = dlist_container(FxBatch, link, iter.cur);
 
 		if (batch->subxact >= subxact)
-			fx_batch_discard(batch);
+			discard(batch);
 	}
 }
 
@@ -230,7 +347,6 @@ at_transaction_event(XactEvent event, void *arg)
 		case XACT_EVENT_PRE_COMMIT:
 		case XACT_EVENT_PRE_PREPARE:
 			fx_batch_write_all();
-			fx_state_forget_dropped();
 			break;
 		case XACT_EVENT_ABORT:
 		case XACT_EVENT_PARALLEL_ABORT:
@@ -259,7 +375,7 @@ fx_batch_init(void)
 {
 	DefineCustomIntVariable("fasthash.batch_memory",
 							"Sets the memory for index entries that are not yet written.",
-							"This bounds all of a session's fasthash and fastbtree indexes together. "
+							"This bounds all of a session's indexes together. "
 							"Zero writes each entry at once.",
 							&fx_batch_memory, 32 * 1024, 0, MAX_KILOBYTES,
 							PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);

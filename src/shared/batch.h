@@ -8,14 +8,15 @@
 #ifndef FX_BATCH_H
 #define FX_BATCH_H
 
+#include "access/genam.h"
 #include "lib/ilist.h"
-#include "nodes/execnodes.h"
 #include "shared/state.h"
 
 typedef struct FxBatch FxBatch;
 
 /*
- * Write a batch's entries to the index.
+ * Write a batch's entries to the index.  If that is unique, check their keys
+ * as fx_batch_unique_check() says.
  *
  * The batch of an outer subtransaction survives an error in here, and is then
  * added to and written again.  So at any point that can fail, the batch must
@@ -28,8 +29,12 @@ struct FxBatch
 	/* For the method, which alone knows what an entry looks like. */
 	char	   *data;			/* MAXALIGNed */
 	Size		used;			/* bytes of data */
-	Size		written;		/* starts at zero; for the writer's progress */
-	bool		updates;		/* starts false; for the indexUnchanged hint */
+	Size		scratch;		/* bytes after those, for the writer */
+	Size		entries;
+
+	/* The method's own.  These start at zero, and again after each flush. */
+	Size		written;		/* the writer's progress */
+	bool		updates;		/* for the indexUnchanged hint */
 
 	/* Private to batch.c. */
 	dlist_node	link;
@@ -40,40 +45,19 @@ struct FxBatch
 	SubTransactionId subxact;	/* the one that made all of the entries */
 	Size		allocated;
 	bool		busy;			/* being written */
+	struct FxDeferredCheck *check;	/* NULL unless the index is unique */
 };
 
-/* Kept, zeroed at first, for each IndexInfo: may its entries be batched? */
-typedef struct FxBatchGate
-{
-	int			rows;
-	bool		open;
-} FxBatchGate;
-
-/* A statement's first rows go straight in, as too few to gain anything. */
-#define FX_BATCH_MIN_ROWS	16
-
-/* batch.c */
 extern int	fx_batch_memory;
 
 extern void fx_batch_init(void);
 extern void *fx_batch_reserve(Relation index, FxState *state,
-							  FxBatchWriter writer, Size size);
+							  FxBatchWriter writer, Size size, Size scratch);
+extern void fx_batch_drain(FxBatch *batch, Relation index, Relation heap);
 extern void fx_batch_write(FxBatch *batch);
 extern void fx_batch_write_all(void);
-extern void fx_batch_discard(FxBatch *batch);
-
-/* statement.c */
-extern void fx_statement_init(void);
-extern bool fx_statement_may_batch(Relation index, IndexInfo *info);
-
-/* Say whether the row being inserted should go to fx_batch_reserve(). */
-static inline bool
-fx_batch_admit(FxBatchGate *gate, Relation index, IndexInfo *info)
-{
-	if (gate->rows <= FX_BATCH_MIN_ROWS && gate->rows++ == FX_BATCH_MIN_ROWS)
-		gate->open = fx_statement_may_batch(index, info);
-	return gate->open;
-}
+extern bool fx_batches_pending(void);
+extern IndexUniqueCheck fx_batch_unique_check(const FxBatch *batch);
 
 /* Make the index complete, before reading it.  No page may be locked. */
 static inline void

@@ -134,17 +134,39 @@ fx_fill_conflict_record(xl_btree_reuse_page *record, Relation index,
 /* Can the executor pass a row comparison to an index that is not a btree? */
 #define FX_CORE_COMPARES_ROWS_BY_ANY_METHOD	(PG_VERSION_NUM >= 180000)
 
-/* Descend a btree to the leaf for key, and lock that for reading. */
+/* Descend a btree to the leaf for key, and lock that.  Only BT_WRITE needs heap. */
 static inline BTStack
-fx_btree_search(Relation index, BTScanInsert key, Buffer *leaf)
+fx_btree_search(Relation index, Relation heap, BTScanInsert key, Buffer *leaf, int access)
 {
 #if PG_VERSION_NUM < 160000
-	return _bt_search(index, key, leaf, BT_READ, NULL);
+	return _bt_search(index, key, leaf, access, NULL);
 #elif PG_VERSION_NUM < 170000
-	return _bt_search(index, NULL, key, leaf, BT_READ, NULL);
+	return _bt_search(index, heap, key, leaf, access, NULL);
 #else
-	return _bt_search(index, NULL, key, leaf, BT_READ);
+	return _bt_search(index, heap, key, leaf, access);
 #endif
 }
+
+/* Get a new, locked btree page; link a split leaf up; merge a leaf's equal keys. */
+#if PG_VERSION_NUM < 160000
+#define fx_btree_allocate(index, heap)	_bt_getbuf(index, P_NEW, BT_WRITE)
+#define fx_btree_finish_split(index, heap, leaf, stack) \
+	_bt_finish_split(index, leaf, stack)
+#define fx_btree_deduplicate(index, heap, leaf, tuple) \
+	_bt_dedup_pass(index, leaf, heap, tuple, IndexTupleSize(tuple), false)
+#else
+#define fx_btree_allocate(index, heap)	_bt_allocbuf(index, heap)
+#define fx_btree_finish_split(index, heap, leaf, stack) \
+	_bt_finish_split(index, heap, leaf, stack)
+#define fx_btree_deduplicate(index, heap, leaf, tuple) \
+	_bt_dedup_pass(index, leaf, tuple, IndexTupleSize(tuple), false)
+#endif
+
+/* Have the CPU start to fetch memory that is about to be read. */
+#ifdef __GNUC__
+#define fx_prefetch(address)	__builtin_prefetch(address)
+#else
+#define fx_prefetch(address)	((void) 0)
+#endif
 
 #endif							/* FX_COMPAT_H */

@@ -7,8 +7,13 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "shared/method.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 static const FxMethod *methods[FX_MAX_METHODS];
 static int	nmethods;
@@ -30,6 +35,18 @@ fx_method_of(Relation index)
 			return methods[i];
 	}
 	return NULL;
+}
+
+/* Do the index's inserts come to us?  Those of an accelerated btree do. */
+bool
+fx_inserts_are_ours(Relation index)
+{
+	for (int i = 0; i < nmethods; i++)
+	{
+		if (index->rd_indam->aminsert == methods[i]->insert)
+			return true;
+	}
+	return false;
 }
 
 /* Return our method of this name, or NULL for any other name and for none. */
@@ -65,4 +82,26 @@ fx_equality_operator(Relation index, int column)
 				 errmsg("operator class of column %d of index \"%s\" has no equality operator",
 						column + 1, RelationGetRelationName(index))));
 	return equal;
+}
+
+/*
+ * Could a class's function for this type enter the executor?  Arrays, records
+ * and ranges count as well, since they pass the work on to their elements.
+ */
+bool
+fx_may_run_queries(Oid type, Oid function)
+{
+	HeapTuple	tuple;
+	Oid			language;
+
+	if (type == RECORDOID || (IsPolymorphicType(type) && type != ANYENUMOID))
+		return true;
+
+	tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	language = ((Form_pg_proc) GETSTRUCT(tuple))->prolang;
+	ReleaseSysCache(tuple);
+
+	return language != INTERNALlanguageId && language != ClanguageId;
 }

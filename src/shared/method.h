@@ -22,6 +22,7 @@ typedef struct FxMethod
 	const char *name;
 	Oid			model;			/* whose operator classes it mirrors */
 	ambuild_function build;		/* identifies the method's indexes */
+	aminsert_function insert;
 } FxMethod;
 
 /* An index opened by one of the inspection functions. */
@@ -40,7 +41,9 @@ extern void fx_method_register(const FxMethod *method);
 extern const FxMethod *fx_method_of(Relation index);
 extern const FxMethod *fx_method_named(const char *name);
 extern const FxMethod *fx_method_at(int position);
+extern bool fx_inserts_are_ours(Relation index);
 extern Oid	fx_equality_operator(Relation index, int column);
+extern bool fx_may_run_queries(Oid type, Oid function);
 
 /* advice.c */
 extern void fx_advise_on_new_index(Relation heap, Relation index,

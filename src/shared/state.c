@@ -11,9 +11,9 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "common/hashfn.h"
 #include "shared/activity.h"
-#include "shared/batch.h"
 #include "shared/state.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
@@ -57,6 +57,39 @@ note_invalidation(Datum arg, Oid relid)
 		some_invalidated = entry->invalidated = true;
 }
 
+/*
+ * Free the states of dropped indexes.  Just before commit, no state is in use
+ * and catalogs can still be read.
+ */
+static void
+forget_dropped(XactEvent event, void *arg)
+{
+	fx_states_iterator iterator;
+	FxStateEntry *entry;
+	bool		all = all_invalidated;
+
+	if (!some_invalidated ||
+		(event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE))
+		return;
+	some_invalidated = all_invalidated = false;
+
+	fx_states_start_iterate(states, &iterator);
+	while ((entry = fx_states_iterate(states, &iterator)) != NULL)
+	{
+		if (!all && !entry->invalidated)
+			continue;
+		entry->invalidated = false;
+		if (entry->state->batch == NULL &&
+			!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(entry->index)))
+		{
+			pfree(entry->state);
+			fx_states_delete_item(states, entry);
+			fx_count(FX_INDEX_STATES, -1);
+		}
+	}
+}
+
+/* Whatever gives an index new contents has written all batches first. */
 static void
 clear_state(FxState *state, Relation index)
 {
@@ -81,6 +114,7 @@ create_state(Relation index, Size size)
 											  ALLOCSET_DEFAULT_SIZES);
 		states = fx_states_create(state_context, 16, NULL);
 		CacheRegisterRelcacheCallback(note_invalidation, (Datum) 0);
+		RegisterXactCallback(forget_dropped, NULL);
 	}
 
 	state = MemoryContextAllocZero(state_context, size);
@@ -124,42 +158,6 @@ fx_state_reset(Relation index)
 {
 	FxStateEntry *entry;
 
-	if (!states || !(entry = fx_states_lookup(states, RelationGetRelid(index))))
-		return;
-
-	/* The build reads the rows of any pending entries for itself. */
-	if (entry->state->batch)
-		fx_batch_discard(entry->state->batch);
-	clear_state(entry->state, index);
-}
-
-/*
- * Free the states of dropped indexes.  Called just before commit, when no
- * state is in use and catalogs can still be read.
- */
-void
-fx_state_forget_dropped(void)
-{
-	fx_states_iterator iterator;
-	FxStateEntry *entry;
-	bool		all = all_invalidated;
-
-	if (!some_invalidated)
-		return;
-	some_invalidated = all_invalidated = false;
-
-	fx_states_start_iterate(states, &iterator);
-	while ((entry = fx_states_iterate(states, &iterator)) != NULL)
-	{
-		if (!all && !entry->invalidated)
-			continue;
-		entry->invalidated = false;
-		if (entry->state->batch == NULL &&
-			!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(entry->index)))
-		{
-			pfree(entry->state);
-			fx_states_delete_item(states, entry);
-			fx_count(FX_INDEX_STATES, -1);
-		}
-	}
+	if (states && (entry = fx_states_lookup(states, RelationGetRelid(index))))
+		clear_state(entry->state, index);
 }

@@ -20,10 +20,10 @@ typedef struct FxState
 	RelFileLocator storage;		/* the file that the rest describes */
 	Size		size;			/* of the method's struct */
 	struct FxBatch *batch;		/* entries not yet written, or NULL */
+	int			small_flushes;	/* batches in a row that were cut short */
 } FxState;
 
 extern FxState *fx_state_get(Relation index, Size size);
 extern void fx_state_reset(Relation index);
-extern void fx_state_forget_dropped(void);
 
 #endif							/* FX_STATE_H */

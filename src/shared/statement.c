@@ -1,202 +1,178 @@
 /*-------------------------------------------------------------------------
  *
  * statement.c
- *	  Executor and utility hooks: which statements batch, and until when.
+ *	  The statements that are writing rows, and what kind each is.
  *
  * An insert is not told which statement it serves, but the statement's memory
- * context holds the IndexInfo that it is given.  Statements that are safe to
- * batch therefore list their context here for as long as they run.
+ * context holds the IndexInfo that it is given.  So statements are listed here by
+ * their context, for as long as they run.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "shared/batch.h"
-#include "shared/upsert.h"
+#include "shared/statement.h"
 #include "tcop/pquery.h"
-#include "tcop/utility.h"
+#include "utils/memutils.h"
 
-typedef struct FxSafeStatement
+typedef struct FxListedQuery
 {
-	dlist_node	link;
-	MemoryContext context;
+	FxStatement statement;
 	MemoryContextCallback ending;
-} FxSafeStatement;
+} FxListedQuery;
 
-static dlist_head safe_statements = DLIST_STATIC_INIT(safe_statements);
+static dlist_head statements = DLIST_STATIC_INIT(statements);
 
-static ExecutorStart_hook_type next_executor_start;
-static ExecutorRun_hook_type next_executor_run;
-static ExecutorFinish_hook_type next_executor_finish;
-static ProcessUtility_hook_type next_process_utility;
-
-static bool
-is_copy_from(const PlannedStmt *statement)
-{
-	const Node *utility = statement->utilityStmt;
-
-	return utility && IsA(utility, CopyStmt) &&
-		((const CopyStmt *) utility)->is_from;
-}
-
-static bool
-is_upsert(const Plan *plan)
-{
-	return plan && IsA(plan, ModifyTable) &&
-		((const ModifyTable *) plan)->onConflictAction != ONCONFLICT_NONE;
-}
-
-/*
- * Does the statement write rows, none of them speculatively?  A speculative
- * row can die and be vacuumed while its transaction goes on, so its entry
- * cannot wait.
- */
-static bool
-is_plain_write(const PlannedStmt *statement)
-{
-	ListCell   *cell;
-
-	if (statement->resultRelations == NIL || is_upsert(statement->planTree))
-		return false;
-	foreach(cell, statement->subplans)
-	{
-		if (is_upsert(lfirst(cell)))
-			return false;
-	}
-	return true;
-}
-
-/*
- * Is context that of the client's own statement, and is that safe?  This
- * serves the statement that loaded the library, too late for its start hooks.
- * COPY works in the portal's context and the executor in a child of that;
- * whatever they call works further down.
- */
-static bool
-is_safe_portal_statement(MemoryContext context)
-{
-	const PlannedStmt *statement;
-
-	if (ActivePortal == NULL || list_length(ActivePortal->stmts) != 1)
-		return false;
-
-	statement = linitial_node(PlannedStmt, ActivePortal->stmts);
-	if (is_copy_from(statement))
-		return context == ActivePortal->portalContext;
-	return is_plain_write(statement) &&
-		MemoryContextGetParent(context) == ActivePortal->portalContext;
-}
-
-/* May the statement that owns info put off writing to this index? */
 bool
-fx_statement_may_batch(Relation index, IndexInfo *info)
+fx_is_copy_from(const PlannedStmt *plan)
 {
-	dlist_iter	iter;
+	const Node *utility = plan->utilityStmt;
 
-	/* Other sessions look for uncommitted rows in these. */
-	if (fx_batch_memory == 0 || index->rd_index->indisunique ||
-		index->rd_index->indisexclusion)
-		return false;
-
-	dlist_foreach(iter, &safe_statements)
-	{
-		if (dlist_container(FxSafeStatement, link, iter.cur)->context ==
-			info->ii_Context)
-			return true;
-	}
-	return is_safe_portal_statement(info->ii_Context);
+	return utility && IsA(utility, CopyStmt) && ((const CopyStmt *) utility)->is_from;
 }
 
 static void
-unlist_statement(void *arg)
+add_statement(FxStatement *statement, MemoryContext context, const PlannedStmt *plan,
+			  EState *estate)
 {
-	dlist_delete(&((FxSafeStatement *) arg)->link);
-}
-
-static void
-executor_start(QueryDesc *query, int eflags)
-{
-	fx_batch_write_all();
-	next_executor_start(query, eflags);
-
-	if (query->plannedstmt->resultRelations == NIL ||
-		(eflags & EXEC_FLAG_EXPLAIN_ONLY))
-		return;
-
-	if (is_plain_write(query->plannedstmt))
-	{
-		MemoryContext context = query->estate->es_query_cxt;
-		FxSafeStatement *safe = MemoryContextAlloc(context, sizeof(*safe));
-
-		safe->context = context;
-		safe->ending.func = unlist_statement;
-		safe->ending.arg = safe;
-		MemoryContextRegisterResetCallback(context, &safe->ending);
-		dlist_push_head(&safe_statements, &safe->link);
-	}
-	else
-		fx_upsert_prepare(query);
-}
-
-static void
-executor_run(FX_RUN_PARAMS)
-{
-	fx_batch_write_all();
-	next_executor_run(FX_RUN_ARGS);
-}
-
-static void
-executor_finish(QueryDesc *query)
-{
-	next_executor_finish(query);
-	fx_batch_write_all();
-}
-
-static void
-process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
-				ProcessUtilityContext context, ParamListInfo params,
-				QueryEnvironment *environment, DestReceiver *dest,
-				QueryCompletion *completion)
-{
-	FxSafeStatement safe = {.context = CurrentMemoryContext};
-
-	fx_batch_write_all();
-
-	if (!is_copy_from(statement))
-	{
-		next_process_utility(statement, text, read_only_tree, context, params,
-							 environment, dest, completion);
-		return;
-	}
-
-	dlist_push_head(&safe_statements, &safe.link);
-	PG_TRY();
-	{
-		next_process_utility(statement, text, read_only_tree, context, params,
-							 environment, dest, completion);
-	}
-	PG_FINALLY();
-	{
-		unlist_statement(&safe);
-	}
-	PG_END_TRY();
-	fx_batch_write_all();
+	statement->context = context;
+	statement->plan = plan;
+	statement->estate = estate;
+	statement->hooked = true;
+	ItemPointerSetInvalid(&statement->contested);
+	dlist_push_head(&statements, &statement->link);
 }
 
 void
-fx_statement_init(void)
+fx_statement_remove(FxStatement *statement)
 {
-	next_executor_start = ExecutorStart_hook ?
-		ExecutorStart_hook : standard_ExecutorStart;
-	next_executor_run = ExecutorRun_hook ?
-		ExecutorRun_hook : standard_ExecutorRun;
-	next_executor_finish = ExecutorFinish_hook ?
-		ExecutorFinish_hook : standard_ExecutorFinish;
-	next_process_utility = ProcessUtility_hook ?
-		ProcessUtility_hook : standard_ProcessUtility;
+	dlist_delete(&statement->link);
+}
 
-	ExecutorStart_hook = executor_start;
-	ExecutorRun_hook = executor_run;
-	ExecutorFinish_hook = executor_finish;
-	ProcessUtility_hook = process_utility;
+static void
+query_ends(void *statement)
+{
+	fx_statement_remove(statement);
+}
+
+/* List a query that the executor has started, until its memory goes. */
+void
+fx_statement_add_query(QueryDesc *query)
+{
+	MemoryContext context = query->estate->es_query_cxt;
+	FxListedQuery *listed = MemoryContextAlloc(context, sizeof(FxListedQuery));
+
+	listed->ending.func = query_ends;
+	listed->ending.arg = &listed->statement;
+	MemoryContextRegisterResetCallback(context, &listed->ending);
+	add_statement(&listed->statement, context, query->plannedstmt, query->estate);
+}
+
+/* List a COPY that is about to start.  The caller must remove it again. */
+void
+fx_statement_add_copy(FxStatement *statement, const PlannedStmt *plan)
+{
+	add_statement(statement, CurrentMemoryContext, plan, NULL);
+}
+
+/*
+ * Describe the client's own statement, if context is its.  This serves the
+ * statement that loaded the library, too late for its start hooks.  COPY works
+ * in the portal's context and the executor in a child of that; whatever they
+ * call works further down.
+ */
+static FxStatement *
+portal_statement(MemoryContext context)
+{
+	const PlannedStmt *plan;
+	FxStatement *statement;
+
+	if (ActivePortal == NULL || list_length(ActivePortal->stmts) != 1)
+		return NULL;
+
+	plan = linitial_node(PlannedStmt, ActivePortal->stmts);
+	if (fx_is_copy_from(plan) ? context != ActivePortal->portalContext :
+		plan->resultRelations == NIL ||
+		MemoryContextGetParent(context) != ActivePortal->portalContext)
+		return NULL;
+
+	statement = MemoryContextAllocZero(context, sizeof(FxStatement));
+	statement->context = context;
+	statement->plan = plan;
+	return statement;
+}
+
+/* Return the statement that owns info, or NULL if we know of none. */
+FxStatement *
+fx_statement_of(const IndexInfo *info)
+{
+	dlist_iter	iter;
+
+	dlist_foreach(iter, &statements)
+	{
+		FxStatement *statement = dlist_container(FxStatement, link, iter.cur);
+
+		if (statement->context == info->ii_Context)
+			return statement;
+	}
+	return portal_statement(info->ii_Context);
+}
+
+/* Add the plan's top node to a list if it writes.  A scrollable cursor hides it. */
+static List *
+add_modify_node(List *nodes, Plan *plan)
+{
+	if (plan && IsA(plan, Material))
+		plan = outerPlan(plan);
+	return plan && IsA(plan, ModifyTable) ? lappend(nodes, plan) : nodes;
+}
+
+FxStatementKind
+fx_statement_kind(const FxStatement *statement)
+{
+	const PlannedStmt *plan = statement->plan;
+	FxStatementKind kind = FX_PLAIN_WRITE;
+	List	   *nodes;
+	ListCell   *cell;
+	int			targets = 0;
+
+	if (fx_is_copy_from(plan))
+		return FX_COPY_FROM;
+
+	nodes = add_modify_node(NIL, plan->planTree);
+	foreach(cell, plan->subplans)
+		nodes = add_modify_node(nodes, lfirst(cell));
+
+	foreach(cell, nodes)
+	{
+		const ModifyTable *node = lfirst(cell);
+
+		targets += list_length(node->resultRelations) + (node->rootRelation != 0);
+		if (node->onConflictAction != ONCONFLICT_NONE)
+			kind = FX_UPSERT;
+		else if (list_length(nodes) == 1 && &node->plan == plan->planTree &&
+				 node->operation == CMD_INSERT)
+			kind = FX_SOLE_INSERT;
+	}
+	list_free(nodes);
+
+	/* Another extension can have put a node of its own over one that writes. */
+	return targets == list_length(plan->resultRelations) ? kind : FX_UNKNOWN_PLAN;
+}
+
+/* Call visit once for each node of a started query that writes. */
+void
+fx_visit_modify_nodes(QueryDesc *query, FxModifyVisitor visit)
+{
+	PlanState  *top = query->planstate;
+	ListCell   *cell;
+
+	if (IsA(top, MaterialState))
+		top = outerPlanState(top);
+
+	/* The executor lists the nodes that do not give the statement its tag. */
+	if (IsA(top, ModifyTableState) && ((ModifyTableState *) top)->canSetTag)
+		visit((ModifyTableState *) top);
+	foreach(cell, query->estate->es_auxmodifytables)
+		visit(lfirst(cell));
 }

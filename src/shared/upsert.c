@@ -35,19 +35,8 @@ describe_equality(Relation index, IndexInfo *info)
 }
 
 static void
-open_indexes(PlanState *node)
+open_indexes(ResultRelInfo *target)
 {
-	ResultRelInfo *target;
-
-	if (!IsA(node, ModifyTableState) ||
-		((ModifyTable *) node->plan)->onConflictAction == ONCONFLICT_NONE)
-		return;
-
-	target = ((ModifyTableState *) node)->resultRelInfo;
-	if (target->ri_RelationDesc->rd_rel->relkind != RELKIND_RELATION ||
-		target->ri_IndexRelationDescs != NULL)
-		return;
-
 	ExecOpenIndices(target, false);
 	for (int i = 0; i < target->ri_NumIndices; i++)
 	{
@@ -63,19 +52,20 @@ open_indexes(PlanState *node)
 	}
 }
 
-/* Called once the executor has started a statement with ON CONFLICT. */
+/* Called for each node that writes, once the executor has started. */
 void
-fx_upsert_prepare(QueryDesc *query)
+fx_upsert_prepare(ModifyTableState *node)
 {
+	ResultRelInfo *target = node->resultRelInfo;
 	MemoryContext caller;
-	ListCell   *cell;
 
-	if (FX_CORE_KNOWS_UNIQUE_METHODS)
+	if (FX_CORE_KNOWS_UNIQUE_METHODS ||
+		((ModifyTable *) node->ps.plan)->onConflictAction == ONCONFLICT_NONE ||
+		target->ri_RelationDesc->rd_rel->relkind != RELKIND_RELATION ||
+		target->ri_IndexRelationDescs != NULL)
 		return;
 
-	caller = MemoryContextSwitchTo(query->estate->es_query_cxt);
-	open_indexes(query->planstate);
-	foreach(cell, query->estate->es_auxmodifytables)
-		open_indexes(lfirst(cell));
+	caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
+	open_indexes(target);
 	MemoryContextSwitchTo(caller);
 }

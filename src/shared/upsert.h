@@ -8,8 +8,8 @@
 #ifndef FX_UPSERT_H
 #define FX_UPSERT_H
 
-#include "executor/execdesc.h"
+#include "nodes/execnodes.h"
 
-extern void fx_upsert_prepare(QueryDesc *query);
+extern void fx_upsert_prepare(ModifyTableState *node);
 
 #endif							/* FX_UPSERT_H */

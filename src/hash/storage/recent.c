@@ -27,12 +27,6 @@
 
 #define CACHE_LINE		64
 
-#ifdef __GNUC__
-#define prefetch_memory(address)	__builtin_prefetch(address)
-#else
-#define prefetch_memory(address)	((void) 0)
-#endif
-
 typedef struct FhRecentPage
 {
 	Buffer		buffer;
@@ -61,7 +55,7 @@ fh_read_bucket_page(FhIndex *index, BlockNumber block, bool search)
 
 		/* The CPU continues by itself from the first half of the tags. */
 		for (int offset = 0; offset < wanted; offset += CACHE_LINE)
-			prefetch_memory(page + offset);
+			fx_prefetch(page + offset);
 
 		if (recent->uses > 0 &&
 			ReadRecentBuffer(fx_locator(rel), MAIN_FORKNUM, block, recent->buffer))

@@ -1,0 +1,232 @@
+/*-------------------------------------------------------------------------
+ *
+ * accelerate.c
+ *	  Pointing ordinary btrees at our insert path.
+ *
+ * An index's relcache entry is pointed at a copy of btree's routine with two
+ * callbacks of ours.  Nothing else changes, and no other session can tell.
+ *
+ * This is only an offer.  The relcache keeps the pointer while the index is open,
+ * and may drop it at any other time; or it may keep it after the setting is off,
+ * and the callbacks then do just what btree's do.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/nbtree.h"
+#include "access/relation.h"
+#include "btree/accelerate.h"
+#include "btree/insert.h"
+#include "catalog/catalog.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_inherits.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/fmgroids.h"
+#include "utils/guc.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
+
+/* Stands between a node that writes and the node that gives it rows. */
+typedef struct FbFeed
+{
+	dlist_node	link;
+	ModifyTableState *node;
+	ExecProcNodeMtd next_row;	/* the other node's own function */
+	ResultRelInfo *offered;		/* the last of the plan's targets that was */
+	int			routed;			/* how many of the routed partitions were */
+	MemoryContextCallback ending;
+} FbFeed;
+
+static IndexAmRoutine routine;
+static dlist_head feeds = DLIST_STATIC_INIT(feeds);
+
+/* The relations that COPY has been through, unless one has been invalidated. */
+static HTAB *visited;
+static bool visited_is_stale = true;
+
+/* Returns whether the index was not ours before, and now is. */
+static bool
+offer(Relation heap, Relation index)
+{
+	/* Another extension may have had the same idea. */
+	if (index->rd_rel->relam != BTREE_AM_OID || index->rd_indam->aminsert != btinsert ||
+		IsSystemRelation(heap))
+		return false;
+	index->rd_indam = &routine;
+	return true;
+}
+
+/* The executor opens a target's indexes for its first row. */
+static bool
+offer_target(const ResultRelInfo *target)
+{
+	for (int i = 0; i < target->ri_NumIndices; i++)
+	{
+		if (offer(target->ri_RelationDesc, target->ri_IndexRelationDescs[i]))
+			fb_count_missed_row(target->ri_IndexRelationInfo[i]);
+	}
+	return target->ri_NumIndices > 0;
+}
+
+static FbFeed *
+feed_from(const PlanState *source)
+{
+	dlist_iter	iter;
+
+	dlist_foreach(iter, &feeds)
+	{
+		FbFeed	   *feed = dlist_container(FbFeed, link, iter.cur);
+
+		if (outerPlanState(feed->node) == source)
+			return feed;
+	}
+	elog(ERROR, "plan node is not known to feed a write");
+}
+
+/* Before each row, make the offer to whatever the last one has opened. */
+static TupleTableSlot *
+feed_row(PlanState *source)
+{
+	FbFeed	   *feed = feed_from(source);
+	ResultRelInfo *target = feed->node->resultRelInfo + feed->node->mt_lastResultIndex;
+	List	   *routed = feed->node->ps.state->es_tuple_routing_result_relations;
+
+	if (target != feed->offered && offer_target(target))
+		feed->offered = target;
+	while (feed->routed < list_length(routed))
+		offer_target(list_nth(routed, feed->routed++));
+
+	return feed->next_row(source);
+}
+
+static void
+feed_ends(void *feed)
+{
+	dlist_delete(&((FbFeed *) feed)->link);
+}
+
+/*
+ * Called for each node that writes, once the executor has started.  Its indexes
+ * are taken as the executor opens them, so we open and lock nothing.
+ */
+void
+fb_accelerate_node(ModifyTableState *node)
+{
+	PlanState  *source = outerPlanState(node);
+	MemoryContext context = node->ps.state->es_query_cxt;
+	FbFeed	   *feed;
+
+	if (!fb_accelerate_btree || node->operation == CMD_DELETE ||
+		(IsA(source, ResultState) && outerPlanState(source) == NULL))
+		return;
+
+	feed = MemoryContextAllocZero(context, sizeof(FbFeed));
+	feed->node = node;
+	feed->next_row = source->ExecProcNodeReal;
+	feed->ending.func = feed_ends;
+	feed->ending.arg = feed;
+	MemoryContextRegisterResetCallback(context, &feed->ending);
+	dlist_push_head(&feeds, &feed->link);
+	ExecSetExecProcNode(source, feed_row);
+}
+
+static void
+note_invalidation(Datum arg, Oid relid)
+{
+	if (!visited_is_stale &&
+		(!OidIsValid(relid) || hash_search(visited, &relid, HASH_FIND, NULL) != NULL))
+		visited_is_stale = true;
+}
+
+/* Open a relation if that takes no wait, or return NULL. */
+static Relation
+open_at_once(Oid relid)
+{
+	Relation	relation = NULL;
+
+	CHECK_FOR_INTERRUPTS();
+	if (ConditionalLockRelationOid(relid, AccessShareLock) &&
+		(relation = try_relation_open(relid, NoLock)) == NULL)
+		UnlockRelationOid(relid, AccessShareLock);
+
+	if (relation == NULL)
+		visited_is_stale = true;
+	else
+		hash_search(visited, &relid, HASH_ENTER, NULL);
+	return relation;
+}
+
+/* Make the offer to the indexes of a table, or of its partitions.  Keeps no lock. */
+static void
+offer_table(Oid relid)
+{
+	Relation	table = open_at_once(relid);
+	bool		partitioned;
+	List	   *parts;
+	ListCell   *cell;
+
+	if (table == NULL)
+		return;
+
+	check_stack_depth();
+	partitioned = table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE;
+	parts = partitioned ? find_inheritance_children(relid, NoLock) : RelationGetIndexList(table);
+	foreach(cell, parts)
+	{
+		Relation	index;
+
+		if (partitioned)
+			offer_table(lfirst_oid(cell));
+		else if ((index = open_at_once(lfirst_oid(cell))) != NULL)
+		{
+			offer(table, index);
+			relation_close(index, AccessShareLock);
+		}
+	}
+	list_free(parts);
+	relation_close(table, AccessShareLock);
+}
+
+/*
+ * Called before COPY FROM starts.  It has no plan to stand in, so all that it
+ * may write to gets the offer now: once, however many small COPYs follow.
+ */
+void
+fb_accelerate_copy(const CopyStmt *copy)
+{
+	Oid			relid;
+
+	if (!fb_accelerate_btree ||
+		!OidIsValid(relid = RangeVarGetRelid(copy->relation, NoLock, true)))
+		return;
+
+	if (visited_is_stale)
+	{
+		HASHCTL		options = {.keysize = sizeof(Oid),.entrysize = sizeof(Oid)};
+
+		hash_destroy(visited);
+		visited = NULL;
+		visited = hash_create("fasthash accelerated relations", 64, &options,
+							  HASH_ELEM | HASH_BLOBS);
+		visited_is_stale = false;
+	}
+	if (hash_search(visited, &relid, HASH_FIND, NULL) == NULL)
+		offer_table(relid);
+}
+
+void
+fb_accelerate_init(void)
+{
+	DefineCustomBoolVariable("fasthash.accelerate_btree",
+							 "Sends large statements' entries for ordinary btrees down fastbtree's path.",
+							 NULL, &fb_accelerate_btree, false, PGC_SUSET, 0, NULL, NULL, NULL);
+
+	routine = *GetIndexAmRoutine(F_BTHANDLER);
+	routine.aminsert = fb_insert;
+	routine.amrescan = fb_rescan;
+	CacheRegisterRelcacheCallback(note_invalidation, (Datum) 0);
+}

@@ -1,0 +1,18 @@
+/*-------------------------------------------------------------------------
+ *
+ * accelerate.h
+ *	  Pointing ordinary btrees at our insert path.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FB_ACCELERATE_H
+#define FB_ACCELERATE_H
+
+#include "nodes/execnodes.h"
+#include "nodes/parsenodes.h"
+
+extern void fb_accelerate_init(void);
+extern void fb_accelerate_node(ModifyTableState *node);
+extern void fb_accelerate_copy(const CopyStmt *copy);
+
+#endif							/* FB_ACCELERATE_H */

@@ -1,0 +1,39 @@
+/*-------------------------------------------------------------------------
+ *
+ * state.h
+ *	  What a backend remembers about one fastbtree or accelerated btree.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FB_STATE_H
+#define FB_STATE_H
+
+#include "btree/cache.h"
+#include "shared/state.h"
+
+/* Of the index's batch, if it has one.  Both offsets are into its data. */
+typedef struct FbPending
+{
+	Size		sample;			/* the tuple last tested for order */
+	bool		ascending;		/* no sample was below the one before it */
+	bool		has_doubt;
+	Size		doubt;			/* then, the tuple on which core failed */
+} FbPending;
+
+/* All of it starts as zero. */
+typedef struct FbState
+{
+	FxState		base;
+	bool		ready;			/* order is filled in */
+	FbOrder		order;
+	FbCache		cache;
+	FbPending	pending;
+} FbState;
+
+static inline FbState *
+fb_state(Relation index)
+{
+	return (FbState *) fx_state_get(index, sizeof(FbState));
+}
+
+#endif							/* FB_STATE_H */

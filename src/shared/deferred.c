@@ -1,0 +1,121 @@
+/*-------------------------------------------------------------------------
+ *
+ * deferred.c
+ *	  Checking a batch's unique keys on behalf of the statement that made it.
+ *
+ * Any query that the statement calls can force the flush: with another role's
+ * rights, and inside an EXCEPTION block.  The keys must be checked then, as the
+ * query could go on to delete the row that a key conflicts with.  But the error
+ * belongs to the statement, so it is kept until no such block can catch it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "commands/copy.h"
+#include "miscadmin.h"
+#include "shared/deferred.h"
+#include "utils/memutils.h"
+#include "utils/resowner.h"
+
+/*
+ * Called as the statement makes a batch's first entry.  The batch is written
+ * or dropped before the statement returns, so its error context outlives it.
+ */
+FxDeferredCheck *
+fx_deferred_begin(MemoryContext context)
+{
+	FxDeferredCheck *check = MemoryContextAllocZero(context, sizeof(FxDeferredCheck));
+
+	check->subxact = GetCurrentSubTransactionId();
+	check->holdoffs = InterruptHoldoffCount;
+	GetUserIdAndSecContext(&check->user, &check->security);
+
+	/* COPY would blame the last line that it has read. */
+	check->context = error_context_stack;
+	if (check->context && check->context->callback == CopyFromErrorCallback)
+		check->context = check->context->previous;
+
+	return check;
+}
+
+/*
+ * A check can have to wait for another transaction.  It must not do that for a
+ * query that some index's support function runs under a page lock, which holds
+ * interrupts off.  Such a function has no business with the statement's rows.
+ */
+bool
+fx_deferred_may_wait(const FxDeferredCheck *check)
+{
+	return InterruptHoldoffCount <= check->holdoffs;
+}
+
+/* Could an error be caught before it reaches the statement? */
+bool
+fx_deferred_is_sheltered(const FxDeferredCheck *check)
+{
+	return GetCurrentSubTransactionId() != check->subxact &&
+		SubTransactionIsActive(check->subxact);
+}
+
+/* Call write, and return the unique violation that it raises, if any. */
+static ErrorData *
+catch_violation(FxDeferredCheck *check, void (*write) (void *arg), void *arg)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData  *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(caller);
+	PG_TRY();
+	{
+		write(arg);
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(GetMemoryChunkContext(check));
+		error = CopyErrorData();
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(caller);
+	CurrentResourceOwner = owner;
+
+	if (error != NULL && error->sqlerrcode != ERRCODE_UNIQUE_VIOLATION)
+		ReThrowError(error);
+	return error;
+}
+
+/*
+ * Call write as the statement would have: as its role and in its error context.
+ * A violation is raised unless we are sheltered.  If we are, it is left in
+ * check, and write is called again to finish its work without checking.
+ */
+void
+fx_deferred_run(FxDeferredCheck *check, void (*write) (void *arg), void *arg)
+{
+	ErrorContextCallback *context = error_context_stack;
+	bool		sheltered = fx_deferred_is_sheltered(check);
+	Oid			user;
+	int			security;
+
+	if (check->violation != NULL && !sheltered)
+		ReThrowError(check->violation);
+
+	/* After an error, whoever catches it restores both of these. */
+	GetUserIdAndSecContext(&user, &security);
+	SetUserIdAndSecContext(check->user, check->security);
+	error_context_stack = check->context;
+
+	if (sheltered && check->violation == NULL)
+		check->violation = catch_violation(check, write, arg);
+	if (!sheltered || check->violation != NULL)
+		write(arg);
+
+	error_context_stack = context;
+	SetUserIdAndSecContext(user, security);
+}

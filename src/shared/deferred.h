@@ -1,0 +1,28 @@
+/*-------------------------------------------------------------------------
+ *
+ * deferred.h
+ *	  Checking a batch's unique keys on behalf of the statement that made it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FX_DEFERRED_H
+#define FX_DEFERRED_H
+
+/* Who made a unique index's batch, and what has been found out about it. */
+typedef struct FxDeferredCheck
+{
+	SubTransactionId subxact;
+	Oid			user;
+	int			security;
+	uint32		holdoffs;		/* of interrupts */
+	ErrorContextCallback *context;
+	ErrorData  *violation;		/* found, and yet to be raised */
+} FxDeferredCheck;
+
+extern FxDeferredCheck *fx_deferred_begin(MemoryContext context);
+extern bool fx_deferred_may_wait(const FxDeferredCheck *check);
+extern bool fx_deferred_is_sheltered(const FxDeferredCheck *check);
+extern void fx_deferred_run(FxDeferredCheck *check, void (*write) (void *arg),
+							void *arg);
+
+#endif							/* FX_DEFERRED_H */
