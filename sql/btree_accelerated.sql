@@ -42,6 +42,13 @@ SELECT taken($$INSERT INTO t SELECT noise(g, 1000) FROM generate_series(1, 3000)
                WHERE set_config('fasthash.accelerate_btree', (g / 500 % 2 = 0)::text, false) <> ''$$);
 SELECT count(*), bt_index_parent_check('i', true, true) FROM t WHERE k >= 0;
 
+-- A scan by the statement itself writes the batch first.
+TRUNCATE t;
+SET enable_seqscan = off;
+SELECT rise('batch_flushes', 'INSERT INTO t SELECT g FROM generate_series(1, 100) g
+                              WHERE g <> 50 OR (SELECT count(*) FROM t WHERE k = g) = 0') AS flushes;
+RESET enable_seqscan;
+
 -- The relcache is reset in mid-statement, with entries pending and without.
 CREATE FUNCTION reset_caches(g int) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN

@@ -152,6 +152,15 @@ SELECT clashes BETWEEN 1500 AND 2000 AS those_in_old_pages
 FROM rise('batch_clashes', 'INSERT INTO reused SELECT noise(-g, 50) FROM generate_series(1, 4000) g') clashes;
 SELECT count(*), bt_index_parent_check('reused_k', true, true) FROM reused WHERE k >= 0;
 
+-- A short row fits on a page that a long one has passed over.
+CREATE TEMP TABLE mixed (k int, pad text);
+ALTER TABLE mixed ALTER pad SET STORAGE PLAIN;
+CREATE INDEX mixed_k ON mixed (k) WITH (deduplicate_items = off);
+INSERT INTO mixed SELECT -1, repeat('x', 3000) FROM generate_series(1, 60);
+VACUUM mixed;
+INSERT INTO mixed SELECT noise(g, 3), repeat('x', 10 + g % 9 / 8 * 3000) FROM generate_series(1, 900) g;
+SELECT count(*), bt_index_parent_check('mixed_k', true, true) FROM mixed WHERE k >= 0;
+
 -- A full leaf first loses the entries that scans have found dead.
 CREATE TEMP TABLE queue (k int);
 CREATE INDEX queue_k ON queue (k);
@@ -163,5 +172,5 @@ SELECT count(*) FROM queue WHERE k > 0;
 INSERT INTO queue SELECT g * 7919 % 10000 * 2 + 1 FROM generate_series(1, 10000) g;
 SELECT pg_relation_size('queue_k') = :before AS no_growth, bt_index_parent_check('queue_k', true, true);
 
-DROP TABLE reused, queue;
+DROP TABLE reused, mixed, queue;
 DROP SCHEMA btree_test CASCADE;

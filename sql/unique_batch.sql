@@ -169,12 +169,29 @@ INSERT INTO t SELECT k, 99 FROM keys(200, 3) k;
 INSERT INTO t SELECT k, 99 FROM keys(0, 0) k;
 DROP TABLE t;
 
+-- Old versions of a key have split a leaf between them, and are gone.  The live
+-- row is after that split, and then before it, and a new TID on the other side.
+CREATE TEMP TABLE t (k int);
+CREATE UNIQUE INDEX t_k ON t (k) WITH (deduplicate_items = off);
+INSERT INTO t SELECT generate_series(1, 300);
+DO 'BEGIN FOR i IN 1..300 LOOP DELETE FROM t WHERE k = 500; INSERT INTO t VALUES (500); END LOOP; END';
+VACUUM (INDEX_CLEANUP ON) t;
+INSERT INTO t SELECT CASE g WHEN 20 THEN 500 ELSE 1000 + g END FROM generate_series(1, 30) g;
+DELETE FROM t WHERE k IN (1, 500);
+VACUUM (INDEX_CLEANUP ON) t;
+INSERT INTO t VALUES (500) RETURNING ctid;
+INSERT INTO t SELECT generate_series(2001, 3000);
+INSERT INTO t SELECT CASE g WHEN 20 THEN 500 ELSE 1000 + g END FROM generate_series(1, 30) g;
+DROP TABLE t;
+
 -- Keys that share their hash are told apart, also when they are stored out of line.
 CREATE TABLE t (k text);
-CREATE UNIQUE INDEX t_k ON t USING fasthash (k colliding_ops);
-SELECT rise('batch_clashes', 'INSERT INTO t SELECT long_key(g::text) FROM generate_series(1, 60) g') AS of_44;
+CREATE OPERATOR CLASS length_ops FOR TYPE text USING fasthash AS OPERATOR 3 =, FUNCTION 1 length(text);
+CREATE UNIQUE INDEX t_k ON t USING fasthash (k length_ops);
+CREATE TABLE source AS SELECT g, long_key(g::text) AS k FROM generate_series(1, 100) g;
+SELECT rise('batch_clashes', 'INSERT INTO t SELECT k FROM source WHERE g <= 60') AS of_44;
 \set VERBOSITY terse
-INSERT INTO t SELECT long_key((100 - g)::text) FROM generate_series(1, 40) g;
+INSERT INTO t SELECT k FROM source WHERE g >= 60 ORDER BY g DESC;
 \set VERBOSITY default
 SELECT count(*), fasthash_verify('t_k', true, true) FROM t;
 

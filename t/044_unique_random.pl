@@ -53,7 +53,8 @@ sub check_indexes
 	my ($schema, $method) = @_;
 	my $function = $method eq 'btree' ? 'bt_index_parent_check' : "${method}_verify";
 
-	return "SELECT count($function(i, true)) FROM unnest('{$schema.t_k, $schema.t_v}'::regclass[]) i;";
+	return
+	  "SELECT count($function(i, true)) FROM unnest('{$schema.t_k, $schema.t_v}'::regclass[]) i;";
 }
 
 sub pick
@@ -83,10 +84,12 @@ sub keys_of_load
 sub source
 {
 	my @keys = keys_of_load();
-	my $meddling = pick('', '', 'WHERE n <> ' . (1 + int rand @keys) . ' OR meddle(' . int(rand $highest) . ')');
+	my $meddling = pick('', '',
+		'WHERE n <> ' . (1 + int rand @keys) . ' OR meddle(' . int(rand $highest) . ')');
 
 	local $" = ',';
-	return "SELECT k, n % 50 FROM unnest('{@keys}'::numeric[]) WITH ORDINALITY s(k, n) $meddling";
+	return
+	  "SELECT k, n % 50 FROM unnest('{@keys}'::numeric[]) WITH ORDINALITY s(k, n) $meddling";
 }
 
 my @statements = (
@@ -97,13 +100,17 @@ my @statements = (
 	sub { 'INSERT INTO t ' . source() . ' ON CONFLICT (k) DO UPDATE SET v = t.v + 1;' },
 
 	# The space that this frees is reused out of order.
-	sub { sprintf 'DELETE FROM t WHERE k %% 7 < %d OR k IS NULL; %s', rand 4, pick('', 'VACUUM t;') },
+	sub {
+		sprintf 'DELETE FROM t WHERE k %% 7 < %d OR k IS NULL; %s', rand 4,
+		  pick('', 'VACUUM t;');
+	},
 	sub { "SET fasthash.batch_memory = '" . pick(qw(1kB 16kB 32MB 32MB)) . "';" });
 
 for my $round (1 .. $rounds)
 {
 	my $nulls = $round % 2 ? '' : 'NULLS NOT DISTINCT';
-	my $script = join "\n", '\set SHOW_CONTEXT never', (map { pick(@statements)->() } 1 .. 30),
+	my $script = join "\n", '\set SHOW_CONTEXT never',
+	  (map { pick(@statements)->() } 1 .. 30),
 	  q{SELECT count(*), md5(string_agg(t::text, '' ORDER BY k, v)) FROM t;};
 
 	create_table('model', 'btree', $nulls);
@@ -139,19 +146,25 @@ for my $method (@methods)
 		END $$});
 
 	# Three statements in a row draw from one range, and mostly share one key.
-	my $load = 'INSERT INTO race.t SELECT $1 + g * 3 + CASE g WHEN 70 THEN 0 ELSE :client_id / 10.0 END, g
+	my $load =
+	  'INSERT INTO race.t SELECT $1 + g * 3 + CASE g WHEN 70 THEN 0 ELSE :client_id / 10.0 END, g
 		FROM generate_series(100, 1, -1) g';
 	$load =~ s/\s+/ /g;
 	local $ENV{PGOPTIONS} = '-c fasthash.batch_unique=on -c fasthash.accelerate_btree=on';
 	$node->pgbench(
 		'--no-vacuum --client=4 --transactions=60',
-		0, [qr{processed: 240/240}], [qr/^$/],
+		0,
+		[qr{processed: 240/240}],
+		[qr/^$/],
 		"loaders race on $method",
 		{
 			"044_${method}_load\@4" => "SELECT race.try('$load')",
-			"044_${method}_upsert\@2" => "SELECT race.try('$load ON CONFLICT (k) DO NOTHING')",
-			"044_${method}_row\@2" => q{SELECT race.try('INSERT INTO race.t VALUES ($1 + 210)')},
-			"044_${method}_vacuum\@1" => 'SET client_min_messages = error; VACUUM (SKIP_LOCKED, TRUNCATE OFF) race.t'
+			"044_${method}_upsert\@2" =>
+			  "SELECT race.try('$load ON CONFLICT (k) DO NOTHING')",
+			"044_${method}_row\@2" =>
+			  q{SELECT race.try('INSERT INTO race.t VALUES ($1 + 210)')},
+			"044_${method}_vacuum\@1" =>
+			  'SET client_min_messages = error; VACUUM (SKIP_LOCKED, TRUNCATE OFF) race.t'
 		});
 	is( $node->safe_psql(
 			'postgres',

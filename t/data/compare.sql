@@ -39,12 +39,13 @@ BEGIN
     RETURN coalesce(cardinality(expected), 0);
 END $$;
 
-/* Run the index's own verify function. */
+/* Run the index's own verify function; for an ordinary btree, amcheck's. */
 CREATE FUNCTION verify_index(index regclass, heapallindexed boolean)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    EXECUTE format('SELECT %s_verify($1, $2)',
-                   (SELECT amname FROM pg_class c JOIN pg_am a ON a.oid = relam WHERE c.oid = index))
+    EXECUTE (SELECT CASE amname WHEN 'btree' THEN 'SELECT bt_index_check($1, $2)'
+                                ELSE format('SELECT %s_verify($1, $2)', amname) END
+             FROM pg_class c JOIN pg_am a ON a.oid = relam WHERE c.oid = index)
         USING index, heapallindexed;
 END $$;
 

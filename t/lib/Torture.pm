@@ -176,6 +176,8 @@ sub start_load
 	# Checking makes fastbtree log differently, so it must be off at times.
 	$self->{options} = join ' ',
 	  '-c wal_consistency_checking=' . pick('', 'generic', 'generic,btree'),
+	  '-c fasthash.accelerate_btree=' . pick('on', 'on', 'on', 'off'),
+	  '-c fasthash.batch_unique=' . pick('on', 'on', 'on', 'off'),
 	  '-c synchronous_commit=' . pick('on', 'off');
 
 	$self->start_clients(
@@ -183,6 +185,7 @@ sub start_load
 		insert => 6,
 		update => 4,
 		upsert => 4,
+		load => 3,
 		delete => 2,
 		rollback => 2,
 		$self->{has_fault_points} ? (fail => 1) : ());
@@ -239,7 +242,7 @@ sub crash_between_records
 	my $offset = -s $self->{primary}->logfile;
 	my $point = pick(
 		qw(page-claimed page-unlinked file-extended step-added split-ready
-		  hash-flush btree-flush));
+		  hash-flush btree-flush btree-split btree-split-filled));
 
 	return $self->kill_backend unless $self->{has_fault_points};
 
@@ -247,6 +250,7 @@ sub crash_between_records
 	my $status = $self->{primary}->psql(
 		'postgres',
 		arm($point, 'crash', int rand 3) . q{
+		SET fasthash.accelerate_btree = on;
 		INSERT INTO items (k) SELECT pick_key(g % 6, g) FROM generate_series(1, 5000) g});
 
 	return $self->kill_backend if $status == 0;
@@ -278,7 +282,7 @@ sub audit
 	$self->sql(
 		q{
 		SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'pgbench';
-		BEGIN; LOCK items, counters_0, counters_1; COMMIT;
+		BEGIN; LOCK items, counters_0, counters_1, counters_2; COMMIT;
 		SELECT 'DROP INDEX ' || index FROM our_indexes WHERE NOT indisvalid \gexec
 		CALL audit()});
 	catch_up(@$self{qw(primary standby)});
@@ -301,7 +305,7 @@ sub renew_tables
 
 	# VACUUM must not pass over a page that somebody has pinned.
 	$self->sql(
-		'VACUUM (FREEZE, INDEX_CLEANUP ON) items, counters_0, counters_1; CALL audit_vacuumed()'
+		'VACUUM (FREEZE, INDEX_CLEANUP ON) items, counters_0, counters_1, counters_2; CALL audit_vacuumed()'
 	);
 	$self->create_tables;
 	catch_up(@$self{qw(primary standby)});

@@ -1,6 +1,8 @@
 -- What the torture test's clients call.  Each check that passes logs a line,
 -- which the driver counts.
 
+\i sql/btree_inspect.psql
+
 -- Which keys share a hash depends on the seed, so tables.sql replaces this.
 CREATE FUNCTION colliding_key(n bigint) RETURNS bigint LANGUAGE sql IMMUTABLE
 RETURN NULL::bigint;
@@ -73,10 +75,20 @@ EXCEPTION WHEN internal_error THEN
     END IF;
 END $$;
 
+/* Insert keys of which any may be taken. */
+CREATE PROCEDURE load_or_fail(tab regclass, n bigint, count int) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('INSERT INTO %s (k) SELECT CASE WHEN g = 19 AND $1 %% 4 = 0 THEN $3
+                                                   ELSE 1000000 + ($1 + g * 7919) %% 1000003 END
+                    FROM generate_series(1, $2) g', tab)
+        USING n, count, colliding_key(n);
+EXCEPTION WHEN unique_violation THEN
+END $$;
+
 CREATE VIEW our_indexes AS
 SELECT indexrelid::regclass AS index, indrelid::regclass AS tab, amname, indisvalid, indisunique
 FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am a ON a.oid = relam
-WHERE amname IN ('fasthash', 'fastbtree');
+WHERE relnamespace = 'public'::regnamespace AND indpred IS NULL;
 
 /* Check every row of every index.  Nobody else is writing. */
 CREATE PROCEDURE audit() LANGUAGE plpgsql AS $$
@@ -86,6 +98,9 @@ DECLARE
 BEGIN
     FOR i IN SELECT * FROM our_indexes WHERE indisvalid LOOP
         RAISE LOG 'torture: comparison of % rows', check_index(i.index);
+        IF i.amname = 'btree' AND NOT pg_is_in_recovery() THEN
+            PERFORM btree_verify(i.index, true);
+        END IF;
         RAISE LOG 'torture: verification of %', i.index;
         IF i.indisunique THEN
             EXECUTE format('SELECT count(*) - count(DISTINCT k + 0) FROM %s', i.tab) INTO doubles;

@@ -1,6 +1,6 @@
 -- Start afresh with empty tables.  Needs the variables seed and fillfactor.
 
-DROP TABLE IF EXISTS items, counters_0, counters_1;
+DROP TABLE IF EXISTS items, counters_0, counters_1, counters_2;
 LOAD 'fasthash';
 SET fasthash.debug_seed = :seed;
 SET fasthash.debug_group_shift = 6;
@@ -18,17 +18,27 @@ CREATE TABLE items (id bigserial, k bigint NOT NULL, version int NOT NULL DEFAUL
 CREATE INDEX items_0 ON items USING fasthash (k) WITH (fillfactor = :fillfactor);
 CREATE INDEX items_1 ON items USING fastbtree ((k + 1));
 CREATE INDEX items_2 ON items USING fastbtree (id);
+CREATE INDEX items_3 ON items ((k + 2));
 
--- These two are rebuilt all the time, which would hide damage to the others.
+-- These are rebuilt all the time, which would hide damage to the others.
 CREATE INDEX rebuilt_0 ON items USING fasthash ((k + 10));
 CREATE INDEX rebuilt_1 ON items USING fastbtree ((k + 11));
+CREATE INDEX rebuilt_2 ON items ((k + 12));
 
 CREATE TABLE counters_0 (k bigint NOT NULL, version int NOT NULL DEFAULT 0);
 CREATE TABLE counters_1 (LIKE counters_0 INCLUDING DEFAULTS);
+CREATE TABLE counters_2 (LIKE counters_0 INCLUDING DEFAULTS);
 CREATE UNIQUE INDEX unique_0 ON counters_0 USING fasthash (k) WITH (fillfactor = :fillfactor);
 CREATE UNIQUE INDEX unique_1 ON counters_1 USING fastbtree (k);
+ALTER TABLE counters_2 ADD CONSTRAINT unique_2 PRIMARY KEY (k);
+
+-- Upserts batch for these.
+CREATE INDEX other_0 ON counters_0 ((k + 1));
+CREATE INDEX other_1 ON counters_1 USING fasthash ((k + 1));
+CREATE INDEX other_2 ON counters_2 USING fastbtree ((k + 1));
 
 -- These hold nothing, but keep an update of version from being HOT.
 CREATE INDEX ON items (version) WHERE version < 0;
 CREATE INDEX ON counters_0 (version) WHERE version < 0;
 CREATE INDEX ON counters_1 (version) WHERE version < 0;
+CREATE INDEX ON counters_2 (version) WHERE version < 0;

@@ -19,7 +19,13 @@ setup
 teardown { DROP FUNCTION load; DROP TABLE t; }
 
 session loader
-setup { SET fasthash.batch_unique = on; SET fasthash.accelerate_btree = on; BEGIN; }
+setup
+{
+  LOAD 'fasthash';
+  SET fasthash.batch_unique = on;
+  SET fasthash.accelerate_btree = on;
+  BEGIN;
+}
 step l_h { SELECT load(100, ARRAY[0, NULL, NULL], 1); }
 step l_f { SELECT load(100, ARRAY[NULL, 0, NULL], 1); }
 step l_b { SELECT load(100, ARRAY[NULL, NULL, 0], 1); }
@@ -29,6 +35,7 @@ step l_commit { COMMIT; }
 session rival
 setup
 {
+  LOAD 'fasthash';
   SET fasthash.batch_unique = on;
   SET fasthash.accelerate_btree = on;
   DO 'BEGIN PERFORM pg_advisory_lock(1); END';

@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+#
+# Mutations of src/shared and the hooks, for scripts/mutate.
+
+# Batches
+mutation aborted-batch-kept batch_rollback shared/batch.c \
+	'if (event == SUBXACT_EVENT_ABORT_SUB)' 'if (false)'
+mutation outer-batch-dropped batch_rollback shared/batch.c \
+	'batch->subxact >= subxact' 'true'
+mutation memory-unbounded batch_statements shared/batch.c \
+	'return Min((Size) fx_batch_memory * 1024, MaxAllocSize);' 'return MaxAllocSize;'
+mutation small-flushes-go-on batch_visibility shared/batch.c \
+	'state->small_flushes + 1' '0'
+mutation worker-misses-batch batch_visibility hooks.c \
+	$'fx_batch_write_all();\n\tnext_executor_start(query, eflags);' \
+	'next_executor_start(query, eflags); if (query->operation == CMD_SELECT) ExecutorRun_hook = NULL;'
+mutation last-flush-unmeasured 082 hooks.c \
+	'{query->totaltime, query->planstate->instrument}' '{NULL}'
+mutation copy-flush-unmeasured 082 shared/policy.c \
+	$'\tfx_batch_write_all();\n}\n\n/*\n * Have COPY' $'}\n\n/*\n * Have COPY'
+
+# Upserts
+mutation hidden-upsert-batched batch_maintenance shared/statement.c \
+	'targets == list_length(plan->resultRelations) ? kind : FX_UNKNOWN_PLAN' \
+	'IsA(plan->planTree, Material) ? FX_PLAIN_WRITE : kind'
+mutation contested-row-batched batch_maintenance shared/policy.c \
+	'statement->contested = *tid;' ''
+mutation contested-row-left-pending batch_maintenance shared/policy.c \
+	$'*tid;\n\t\tfx_batch_write_all();' '*tid;'
+mutation contested-hash-row-batched batch_maintenance hash/insert.c \
+	'fx_note_contested_row(info, tid);' ';'
+mutation cores-arbiter-trusted batch_maintenance shared/policy.c \
+	'!fx_inserts_are_ours(other)' 'false'
+mutation upsert-with-exclusion-batched batch_statements shared/policy.c \
+	'if (other->rd_index->indisexclusion)' 'if (false)'
+
+# Unique keys
+mutation checked-after-triggers unique_batch hooks.c \
+	$'next_executor_run(FX_RUN_ARGS);\n\tif (fx_batches_pending())' 'next_executor_run(FX_RUN_ARGS); if (false)'
+mutation any-write-batches-keys unique_batch shared/policy.c \
+	'kind != FX_SOLE_INSERT && kind != FX_COPY_FROM' 'false'
+mutation copy-with-trigger-batched unique_batch shared/policy.c \
+	'if (kind == FX_COPY_FROM &&' 'if (false &&'
+mutation published-table-batched 045 shared/policy.c \
+	'description.pubactions.pubinsert' 'false'
+mutation violation-swallowed unique_batch shared/deferred.c \
+	'GetCurrentSubTransactionId() != check->subxact' 'false'
+mutation violation-forgotten unique_batch shared/deferred.c \
+	'ReThrowError(check->violation);' 'check->violation = NULL;'
+mutation flush-with-callers-rights unique_batch shared/deferred.c \
+	'SetUserIdAndSecContext(check->user, check->security);' ''
+mutation copy-blames-last-line unique_batch shared/deferred.c \
+	'check->context = check->context->previous;' ';'
+mutation hash-twin-unchecked unique_batch hash/unique_batch.c \
+	'entry[-1].hash != entry->hash' 'true'
+mutation bucket-twin-unchecked unique_batch hash/unique_batch.c \
+	'matches->count == 0 &&' ''
+mutation predicate-run-at-flush unique_batch hash/unique_batch.c \
+	'!heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL)' 'false'
+mutation duplicate-passes-verify verify_unique shared/uniqueness.c \
+	'!ItemPointerEquals(row, other) &&' 'false &&'
