@@ -49,10 +49,16 @@ is(sql("SELECT free_pages FROM fastbtree_stats('i')"), 1, 'the cached leaf is fr
 sql("INSERT INTO filler SELECT repeat('x', 1000) FROM generate_series(1, 20000)");
 
 my $header = swap_header($path, 7, "\xFF" x 24);
-my (undef, undef, $errors) =
-  $node->psql('postgres',
-	'INSERT INTO t SELECT 1600000 + g FROM generate_series(1, 100) g');
-like($errors, qr/invalid page in block 7/, 'the split of block 6 fails');
+
+# A batch's split fails before it takes the free block, and core's after.
+for my $memory (1024, 0)
+{
+	my (undef, undef, $errors) = $node->psql(
+		'postgres', qq{
+		SET fasthash.batch_memory = $memory;
+		INSERT INTO t SELECT 1600000 + g FROM generate_series(1, 100) g});
+	like($errors, qr/invalid page in block 7/, 'the split of block 6 fails');
+}
 swap_header($path, 7, $header);
 
 $session->query_safe('INSERT INTO t VALUES (1825001)');
