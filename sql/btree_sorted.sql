@@ -158,7 +158,7 @@ ALTER TABLE mixed ALTER pad SET STORAGE PLAIN;
 CREATE INDEX mixed_k ON mixed (k) WITH (deduplicate_items = off);
 INSERT INTO mixed SELECT -1, repeat('x', 3000) FROM generate_series(1, 60);
 VACUUM mixed;
-INSERT INTO mixed SELECT noise(g, 3), repeat('x', 10 + g % 9 / 8 * 3000) FROM generate_series(1, 900) g;
+INSERT INTO mixed SELECT noise(g, 3), repeat('x', 10 + g % 300 / 299 * 3000) FROM generate_series(1, 900) g;
 SELECT count(*), bt_index_parent_check('mixed_k', true, true) FROM mixed WHERE k >= 0;
 
 -- A full leaf first loses the entries that scans have found dead.
