@@ -31,6 +31,8 @@ my $must_use_index = $full_identity . q{
 my $parent = 'CREATE TABLE parent (k int NOT NULL, v int) PARTITION BY LIST (k);';
 my $reference =
   'CREATE TABLE r (k int REFERENCES t (k)); INSERT INTO r VALUES (1) RETURNING k';
+my $constraint =
+  "SELECT conname FROM pg_constraint WHERE conrelid = 't'::regclass AND contype = 'u'";
 my $skip = 'INSERT INTO t VALUES (1, 2), (2, 2) ON CONFLICT';
 
 # Replicate an update, and print its effect unless the subscription gives up.
@@ -114,11 +116,12 @@ my %probes = (
 	],
 	'Any index for REPLICA IDENTITY FULL on a subscriber' =>
 	  [ $full_identity, sub { replicate($must_use_index =~ s/METHOD/$_[0]/r) }, qr/^2$/ ],
-	'PRIMARY KEY or UNIQUE constraint USING INDEX' => [
-		"$indexed ALTER TABLE t ADD UNIQUE USING INDEX i;",
-		"SELECT conname FROM pg_constraint WHERE conrelid = 't'::regclass AND contype = 'u'",
-		qr/^i$/
+	'PRIMARY KEY or UNIQUE constraint' => [
+		"$table ALTER TABLE t ADD CONSTRAINT i UNIQUE (k) WITH (method = METHOD);",
+		$constraint, qr/^i$/
 	],
+	'PRIMARY KEY or UNIQUE constraint USING INDEX' =>
+	  [ "$indexed ALTER TABLE t ADD UNIQUE USING INDEX i;", $constraint, qr/^i$/ ],
 	'Row comparison as an index condition' => [
 		"$table CREATE INDEX ON t USING METHOD (k, v);",
 		'SET enable_seqscan = off; EXPLAIN SELECT * FROM t WHERE (k, v) > (1, 1)',
@@ -159,8 +162,10 @@ sub check
 
 	unlike($_, $success, "$name does not work") foreach @results;
 	like($told, qr/NOTICE:.*$notice.*HINT:/s, 'a notice says so') if $told_by eq 'notice';
-	like($told, qr/ERROR: .*(access method|not a btree)/, 'an error says so')
-	  if $told_by eq 'error';
+	like(
+		$told,
+		qr/ERROR: .*(access method|not a btree|option "method")/,
+		'an error says so') if $told_by eq 'error';
 	like("@results", qr/ERROR/, 'the statement fails') if $told_by eq 'failure';
 	unlike("$told @results", qr/ERROR/, 'nothing fails') if $told_by eq 'plan';
 	like(

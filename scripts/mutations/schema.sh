@@ -6,7 +6,7 @@
 mutation new-index-unchecked 055 schema/hooks.c \
 	'fx_check_equality(relation, IsBinaryUpgrade ? WARNING : ERROR);' '(void) 0;'
 mutation trigger-only-loads 055 schema/hooks.c \
-	'prepare_command(((EventTriggerData *) fcinfo->context)->parsetree, NULL);' ''
+	'prepare_command(command, NULL);' ''
 mutation collation-ignored 055 shared/equality.c \
 	'	examine_collation(column);' 'if (position < 0) examine_collation(column);'
 mutation mirror-unlocked mirror_race schema/mirror.c \
@@ -14,6 +14,26 @@ mutation mirror-unlocked mirror_race schema/mirror.c \
 	''
 mutation any-class-exists 086 schema/restore.c \
 	'missing_members(family, command->items) == NIL' 'true'
+mutation key-needs-preloading 088 schema/hooks.c \
+	'fx_choose_key_methods(command);' 'if (text != NULL) fx_choose_key_methods(command);'
+mutation option-resettable 057 schema/hooks.c \
+	'fx_check_method_option(object);' '(void) 0;'
+mutation copy-without-option 057 schema/hooks.c \
+	'fx_check_method_option(relid);' ''
+mutation adopted-without-option 088 schema/adopt.c \
+	'fx_set_method_option(indexid);' ''
+mutation adopts-any-class 057 schema/adopt.c \
+	'if (!column_has_defaults(index, i))' 'if (!column_has_defaults(index, i) && i < 0)'
+mutation adopts-wrong-equality 057 schema/adopt.c \
+	'fx_check_equality(index, ERROR);' ''
+mutation cached-command-changed 056 schema/hooks.c \
+	'command = copyObjectImpl(command);' '(void) 0;'
+mutation constraint-not-lifted 056 schema/hooks.c \
+	'fx_lift_constraints((AlterTableStmt *) command);' ''
+mutation partition-not-linked 056 schema/retype.c \
+	'ConstraintSetParentConstraint(own->oid, parent->oid, own->conrelid);' '(void) 0;'
+mutation lifted-outlives-rollback 056 schema/retype.c \
+	'event == SUBXACT_EVENT_ABORT_SUB' 'false'
 mutation no-directions btree_plans btree/planner.c \
 	'if (info->reverse_sort != NULL)' 'if (index != NULL)'
 mutation mirrors-speak other_plans btree/planner.c \

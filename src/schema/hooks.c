@@ -21,11 +21,15 @@
 #include "catalog/objectaccess.h"
 #include "commands/event_trigger.h"
 #include "miscadmin.h"
+#include "schema/adopt.h"
+#include "schema/constraint.h"
 #include "schema/hooks.h"
 #include "schema/mirror.h"
 #include "schema/restore.h"
+#include "schema/retype.h"
 #include "shared/method.h"
 #include "tcop/utility.h"
+#include "utils/memutils.h"
 
 static ProcessUtility_hook_type next_process_utility;
 static object_access_hook_type next_object_access;
@@ -33,24 +37,38 @@ static object_access_hook_type next_object_access;
 PG_FUNCTION_INFO_V1(fasthash_command_start);
 
 /*
- * Do what must precede a command.  Most commands come here twice, by the hook
- * and by the trigger, so the second time must change nothing.
+ * Do what must precede a command, which may change a CREATE or ALTER TABLE.
+ * Most commands come here twice, by the hook and by the trigger, so the second
+ * time must change nothing.
  */
 static void
 prepare_command(Node *command, const char *text)
 {
+	fx_choose_key_methods(command);
 	fx_mirror_for_command(command, text);
+	if (IsA(command, AlterTableStmt))
+	{
+		fx_adopt_indexes((AlterTableStmt *) command);
+		fx_lift_constraints((AlterTableStmt *) command);
+	}
 }
 
 Datum
 fasthash_command_start(PG_FUNCTION_ARGS)
 {
+	Node	   *command;
+	MemoryContext outer;
+
 	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
 		ereport(ERROR,
 				(errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
 				 errmsg("fasthash_command_start() can be called only as an event trigger")));
 
-	prepare_command(((EventTriggerData *) fcinfo->context)->parsetree, NULL);
+	/* What is added to the command has to outlive the trigger's memory. */
+	command = ((EventTriggerData *) fcinfo->context)->parsetree;
+	outer = MemoryContextSwitchTo(GetMemoryChunkContext(command));
+	prepare_command(command, NULL);
+	MemoryContextSwitchTo(outer);
 
 	PG_RETURN_VOID();
 }
@@ -77,6 +95,10 @@ process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
 			command = fx_without_existing_mirrors(command);
 		if (command == NULL)
 			return;
+
+		/* A cached plan runs again, when its names may mean other things. */
+		if (read_only_tree && (IsA(command, CreateStmt) || IsA(command, AlterTableStmt)))
+			command = copyObjectImpl(command);
 		if (command != statement->utilityStmt)
 		{
 			rest = *statement;
@@ -90,9 +112,9 @@ process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
 						 environment, dest, completion);
 }
 
-/* Refuse a relation just created, if it is an index of ours with the wrong equality. */
+/* If a relation just created is an index of ours, check it and complete it. */
 static void
-check_new_relation(Oid relid)
+finish_new_relation(Oid relid)
 {
 	Relation	relation = RelationIdGetRelation(relid);
 	bool		candidate;
@@ -113,7 +135,11 @@ check_new_relation(Oid relid)
 	relation = index_open(relid, NoLock);
 	if (fx_method_of(relation) != NULL)
 		fx_check_equality(relation, IsBinaryUpgrade ? WARNING : ERROR);
+	if (fx_is_fasthash(relid))
+		fx_put_back_constraint(relation);
 	index_close(relation, NoLock);
+
+	fx_check_method_option(relid);
 }
 
 static void
@@ -122,8 +148,12 @@ object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void
 	if (next_object_access)
 		next_object_access(access, catalog, object, column, argument);
 
-	if (access == OAT_POST_CREATE && catalog == RelationRelationId && column == 0)
-		check_new_relation(object);
+	if (catalog != RelationRelationId || column != 0)
+		return;
+	if (access == OAT_POST_CREATE)
+		finish_new_relation(object);
+	else if (access == OAT_POST_ALTER)
+		fx_check_method_option(object);
 }
 
 void
@@ -135,4 +165,5 @@ fx_schema_init(void)
 
 	ProcessUtility_hook = process_utility;
 	object_access_hook = object_access;
+	fx_retype_init();
 }

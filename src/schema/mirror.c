@@ -27,6 +27,8 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_type.h"
 #include "parser/parse_utilcmd.h"
+#include "schema/alter.h"
+#include "schema/constraint.h"
 #include "schema/mirror.h"
 #include "shared/compat.h"
 #include "shared/method.h"
@@ -222,18 +224,11 @@ mirror_for_index(const IndexStmt *command, const char *text)
 	}
 }
 
-/* Lock the table as the command will.  Returns InvalidOid if there is none. */
-static Oid
-lock_altered_table(AlterTableStmt *command)
-{
-	return AlterTableLookupRelation(command, AlterTableGetLockLevel(command->cmds));
-}
-
 /* Has the table of command, or one that inherits from it, an index of method? */
 static bool
 has_index_of(AlterTableStmt *command, const FxMethod *method)
 {
-	Oid			root = lock_altered_table(command);
+	Oid			root = fx_lock_altered_table(command);
 	Oid			am = get_index_am_oid(method->name, false);
 	List	   *tables = OidIsValid(root) ? find_all_inheritors(root, AccessExclusiveLock, NULL) : NIL;
 	ListCell   *cell;
@@ -293,10 +288,10 @@ mirror_for_new_types(AlterTableStmt *command)
 }
 
 static void
-mirror_for_exclusion(AlterTableStmt *command, const Constraint *constraint, const char *text)
+mirror_for_constraint(AlterTableStmt *command, const Constraint *constraint, const char *text)
 {
 	const FxMethod *method = fx_method_named(constraint->access_method);
-	Oid			table = method != NULL ? lock_altered_table(command) : InvalidOid;
+	Oid			table = method != NULL ? fx_lock_altered_table(command) : InvalidOid;
 	List	   *new_types;
 	ListCell   *cell;
 
@@ -312,6 +307,9 @@ mirror_for_exclusion(AlterTableStmt *command, const Constraint *constraint, cons
 	foreach(cell, new_types)
 		mirror_class(method, missing_default(method, lfirst_oid(cell)));
 
+	foreach(cell, constraint->keys)
+		mirror_class(method, missing_default(method, get_atttype(table, get_attnum(table, strVal(lfirst(cell))))));
+
 	foreach(cell, constraint->exclusions)
 	{
 		const IndexElem *key = linitial_node(IndexElem, lfirst_node(List, cell));
@@ -324,16 +322,15 @@ mirror_for_exclusion(AlterTableStmt *command, const Constraint *constraint, cons
 static void
 mirror_for_alter_table(AlterTableStmt *command, const char *text)
 {
-	ListCell   *cell;
+	ListCell   *step;
+	ListCell   *constraint;
 
 	mirror_for_new_types(command);
 
-	foreach(cell, command->cmds)
+	foreach(step, command->cmds)
 	{
-		const AlterTableCmd *step = lfirst_node(AlterTableCmd, cell);
-
-		if (step->subtype == AT_AddConstraint && IsA(step->def, Constraint))
-			mirror_for_exclusion(command, (Constraint *) step->def, text);
+		foreach(constraint, fx_constraints_of(lfirst(step)))
+			mirror_for_constraint(command, lfirst_node(Constraint, constraint), text);
 	}
 }
 

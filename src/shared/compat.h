@@ -45,6 +45,14 @@ typedef PGAlignedBlock PGIOAlignedBlock;
 #define fx_locator(rel)				((rel)->rd_locator)
 #endif
 
+/* Only constraints on fasthash, which need 18, reach these. */
+#if PG_VERSION_NUM < 170000
+#define AT_SetExpression	AT_AlterColumnType
+#endif
+#if PG_VERSION_NUM < 180000
+#define makeNotNullConstraint(column)	((void) (column), (Constraint *) NULL)
+#endif
+
 /* ExecutorRun lost its last argument in 18. */
 #if PG_VERSION_NUM < 180000
 #define FX_RUN_PARAMS \
