@@ -1,0 +1,21 @@
+# shellcheck shell=bash disable=SC2034
+#
+# The variants of scripts/test: tests that run again under other server
+# settings, against the same expected output.
+
+variants=()
+declare -A variant_tests variant_settings
+
+# variant NAME PATTERN [SETTING...]
+#
+# PATTERN is an extended regular expression for the paths of the tests.
+variant()
+{
+	variants+=("$1")
+	variant_tests[$1]=$2
+	variant_settings[$1]=$(printf '%s\n' "${@:3}")
+}
+
+variant plain .
+variant accelerated '^sql/batch_|^t/04[1-3]' \
+	'session_preload_libraries = fasthash' 'fasthash.accelerate_btree = on'
