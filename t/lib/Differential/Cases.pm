@@ -119,7 +119,8 @@ sub type_cases
 	return () unless $ordered || $method eq 'fasthash';
 
 	# With no hash for its elements, a container fails as it does in core's hash.
-	my $nests = $ordered && ($hashed || $method eq 'fastbtree');
+	# The server finds none for a domain over a range, which our arrays would hold.
+	my $nests = $ordered && ($method eq 'fastbtree' || $hashed && $base !~ /range$/);
 	my $outer = wrapped($column, pick('domain', $nests ? qw(array record range) : ()));
 	my @cases = new_case(
 		$method, $outer,

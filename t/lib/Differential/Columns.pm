@@ -179,7 +179,7 @@ sub wrapped
 		],
 		array => [
 			'anyarray', "CREATE DOMAIN element AS $type$collation",
-			'ARRAY[%s::element]', 'ARRAY[NULL, %s]::element[]'
+			'ARRAY[%s::element]', 'ARRAY[NULL::element, %s::element]'
 		],
 		record => [
 			'record',
