@@ -141,6 +141,10 @@ SELECT hits('INSERT INTO r SELECT generate_series(1000, 1, -1)');
 SELECT rise('batch_entries', 'INSERT INTO r SELECT generate_series(0, -99, -1)');
 SELECT array_agg(k), sound('r_k_idx') FROM r WHERE k > 997;
 
+-- Nor is another index's batch written under that lock.
+CREATE INDEX r_plain ON r USING fastbtree (k);
+SELECT rise('batch_entries', 'INSERT INTO r SELECT generate_series(2001, 2116)'), sound('r_plain');
+
 -- An oversized key fails at its own row, with btree's error.
 CREATE TABLE wide (k text);
 CREATE INDEX ON wide USING fastbtree (k);

@@ -142,14 +142,45 @@ END $$;
 SELECT wal_ratio(100000, 16) = 1 AS small_is_cores, wal_ratio(200000, 100) <= 1 AS sparse,
        wal_ratio(300000, 2000) <= 1 AS middling, wal_ratio(400000, 30000) < 0.75 AS dense;
 
+-- Keys that grow at one end of their group leave full pages behind, as in core.
+CREATE FUNCTION size_ratio(columns text, index text, statements int, rows int) RETURNS numeric
+LANGUAGE plpgsql AS $$
+DECLARE
+    sizes numeric[];
+    accelerate text;
+BEGIN
+    PERFORM set_config('fasthash.batch_unique', 'on', true);
+    FOREACH accelerate IN ARRAY '{off, on}'::text[] LOOP
+        PERFORM set_config('fasthash.accelerate_btree', accelerate, true);
+        EXECUTE format('CREATE TEMP TABLE t AS SELECT %s FROM (SELECT 1 g, 1 s) s WHERE false', columns);
+        EXECUTE index;
+        FOR s IN 0..statements - 1 LOOP
+            EXECUTE format('INSERT INTO t SELECT %s FROM generate_series($1 * $2, $1 * $2 + $2 - 1) g, (SELECT $1 s) s', columns)
+                USING s, rows;
+        END LOOP;
+        PERFORM bt_index_parent_check('i', true);
+        sizes := sizes || pg_relation_size('i')::numeric;
+        DROP TABLE t;
+    END LOOP;
+    RETURN sizes[2] / sizes[1];
+END $$;
+SELECT name, size_ratio(columns, index, statements, rows) < 1.15 AS good_size
+FROM (VALUES ('five keys', 'noise(g, 5) k', 'CREATE INDEX i ON t (k)', 100, 500),
+             ('five keys, one load', 'noise(g, 5) k', 'CREATE INDEX i ON t (k)', 1, 50000),
+             ('a hundred keys', 'noise(g, 100) k', 'CREATE INDEX i ON t (k)', 2, 60000),
+             ('a sequence for each tenant', 's % 5 tenant, g', 'CREATE INDEX i ON t (tenant, g)', 300, 100),
+             ('unique, mostly null', 'CASE g % 10 WHEN 0 THEN g * 7919 % 50021 END k', 'CREATE UNIQUE INDEX i ON t (k)', 1, 50000),
+             ('twenty rows a key', 'noise(g, 2500)::int8 k', 'CREATE INDEX i ON t (k)', 2, 25000))
+     v(name, columns, index, statements, rows);
+
 -- Reused TIDs arrive out of order, and fall inside posting lists: core takes those.
 CREATE TEMP TABLE reused (k int);
 CREATE INDEX reused_k ON reused (k);
-INSERT INTO reused SELECT noise(g, 50) FROM generate_series(1, 6000) g;
+INSERT INTO reused SELECT noise(g, 200) FROM generate_series(1, 6000) g;
 DELETE FROM reused WHERE (ctid::text::point)[1]::int % 3 = 0;
 VACUUM (INDEX_CLEANUP ON) reused;
-SELECT clashes BETWEEN 1500 AND 2000 AS those_in_old_pages
-FROM rise('batch_clashes', 'INSERT INTO reused SELECT noise(-g, 50) FROM generate_series(1, 4000) g') clashes;
+SELECT clashes BETWEEN 1000 AND 2000 AS those_in_old_pages
+FROM rise('batch_clashes', 'INSERT INTO reused SELECT noise(-g, 200) FROM generate_series(1, 4000) g') clashes;
 SELECT count(*), bt_index_parent_check('reused_k', true, true) FROM reused WHERE k >= 0;
 
 -- A short row fits on a page that a long one has passed over.

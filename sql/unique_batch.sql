@@ -16,9 +16,12 @@ COPY (SELECT CASE g WHEN 40 THEN 3 ELSE 1000 + g * 7919 % 307 END FROM generate_
 SELECT format('COPY t (k) FROM %L', :'file') AS copy_distinct,
        format('COPY t (k) FROM %L', :'other_file') AS copy_duplicate \gset
 
--- Scattered keys from 1000 on, with one of our choice in the place of one.
-CREATE FUNCTION keys(place int, key numeric) RETURNS SETOF numeric LANGUAGE sql IMMUTABLE AS
-    'SELECT CASE g WHEN place THEN key ELSE 1000 + g * 7919 % 307 END FROM generate_series(1, 300) g';
+-- Scattered keys from 1000 on, with one of our choice in the place of one.  An
+-- SQL function would resume its query for each row, and so force a flush.
+CREATE FUNCTION keys(place int, key numeric) RETURNS SETOF numeric LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY SELECT CASE g WHEN place THEN key ELSE 1000 + g * 7919 % 307 END FROM generate_series(1, 300) g;
+END $$;
 
 /*
  * Run a statement on a table that has the keys 1 to 100, and say what came of it
@@ -48,7 +51,7 @@ BEGIN
         outcome := concat_ws(' ', SQLSTATE, name, detail, CASE WHEN SQLERRM !~ '^duplicate key' THEN SQLERRM END);
     END;
     RESET ROLE;
-    batched := (SELECT value > before FROM fasthash_activity() WHERE counter = 'batch_entries');
+    batched := (SELECT value > before + 20 FROM fasthash_activity() WHERE counter = 'batch_entries');
 
     EXECUTE CASE method WHEN 'btree' THEN $q$SELECT bt_index_parent_check('t_k', true, true)$q$
                         ELSE format($q$SELECT %s_verify('t_k', true, true)$q$, method) END;
@@ -82,6 +85,13 @@ FROM (VALUES ('nowhere', 'keys(0, 0)', 'SELECT'),
              ('two, the first counts', 'keys(200, 90) UNION ALL SELECT 7', 'SELECT'))
      v(name, source, setup),
      compare('INSERT INTO t SELECT * FROM ' || source, setup) c;
+
+-- A short row goes back to a page that long ones have left, and so gets a lower
+-- TID than its twin.  It is still the one to fail.
+SELECT * FROM compare($$INSERT INTO t SELECT CASE g WHEN 21 THEN 500.0 WHEN 300 THEN 500.00 ELSE 1000 + g END, NULL,
+                                             repeat('x', CASE WHEN g <= 21 THEN 3000 ELSE 0 END)
+                        FROM generate_series(1, 300) g$$,
+                      'ALTER TABLE t ADD pad text; ALTER TABLE t ALTER pad SET STORAGE PLAIN');
 
 -- Many versions of a key span several leaves, and the live one is on the last.
 SELECT * FROM compare('INSERT INTO t SELECT keys(200, 7)',
@@ -169,12 +179,25 @@ INSERT INTO t SELECT k, 99 FROM keys(200, 3) k;
 INSERT INTO t SELECT k, 99 FROM keys(0, 0) k;
 DROP TABLE t;
 
+-- One partition's trigger must not fire before another's duplicate is found.
+CREATE TABLE t (k numeric PRIMARY KEY) PARTITION BY RANGE (k);
+CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (1290);
+CREATE TABLE high PARTITION OF t DEFAULT;
+CREATE TRIGGER c AFTER INSERT ON high FOR EACH ROW EXECUTE FUNCTION complain();
+INSERT INTO t VALUES (3);
+\set VERBOSITY terse
+:copy_duplicate;
+\set VERBOSITY default
+DROP TABLE t;
+
 -- Old versions of a key have split a leaf between them, and are gone.  The live
 -- row is after that split, and then before it, and a new TID on the other side.
 CREATE TEMP TABLE t (k int);
-CREATE UNIQUE INDEX t_k ON t (k) WITH (deduplicate_items = off);
 INSERT INTO t SELECT generate_series(1, 300);
+BEGIN;
 DO 'BEGIN FOR i IN 1..300 LOOP DELETE FROM t WHERE k = 500; INSERT INTO t VALUES (500); END LOOP; END';
+CREATE UNIQUE INDEX t_k ON t (k) WITH (deduplicate_items = off);
+COMMIT;
 VACUUM (INDEX_CLEANUP ON) t;
 INSERT INTO t SELECT CASE g WHEN 20 THEN 500 ELSE 1000 + g END FROM generate_series(1, 30) g;
 DELETE FROM t WHERE k IN (1, 500);

@@ -58,12 +58,24 @@ for my $index ('INDEX i ON t USING fastbtree', 'INDEX i ON t', 'UNIQUE INDEX i O
 	$node->safe_psql('postgres',
 		"DROP INDEX IF EXISTS i; CREATE $index (k) WITH (fillfactor = 100)");
 
+	# An error in checking keys is the statement's own, and no block catches it.
+	my $action = $index =~ /UNIQUE/ ? 'cancel' : 'error';
+	if ($action eq 'cancel')
+	{
+		my (undef, undef, $errors) = $node->psql('postgres',
+			"$fill; INSERT INTO t $keys WHERE g <> 2600 OR interrupt('btree-flush', 1)");
+		like(
+			$errors,
+			qr/\A[^\n]*ERROR:  fault point/,
+			"$index: an error fails the statement");
+	}
+
 	for my $point (@points)
 	{
 		for my $skip (0, 2)
 		{
 			my (undef, $output, $notices) = $node->psql('postgres',
-				"$fill; INSERT INTO t $keys WHERE g <> 2600 OR interrupt('$point', $skip); $check"
+				"$fill; SET fasthash.fault_action = $action; INSERT INTO t $keys WHERE g <> 2600 OR interrupt('$point', $skip); $check"
 			);
 
 			like($notices, qr/caught/, "$index: pass $skip of $point fails");

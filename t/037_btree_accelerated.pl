@@ -1,5 +1,6 @@
 # Accelerated btrees beside other sessions and from older servers: a VACUUM in
-# mid-scan, a partition that is locked, and an index of version 3.
+# mid-scan, a partition that is locked, an index of version 3, and
+# a damaged one.
 
 use strict;
 use warnings FATAL => 'all';
@@ -71,21 +72,41 @@ is( sql("SET lock_timeout = '5s'; COPY parent FROM STDIN;\n"
 	'COPY passes over a partition that is locked');
 $locker->quit;
 
+sub overwrite
+{
+	my ($path, $offset, $bytes) = @_;
+
+	open my $file, '+<:raw', $path or die "cannot open $path: $!";
+	sysseek($file, $offset, 0) and syswrite($file, $bytes) or die $!;
+	close $file;
+	return;
+}
+
 # An empty index differs from one that pg_upgrade has kept only in its version.
 sql('CREATE TABLE old (k int); CREATE INDEX old_k ON old (k) WITH (deduplicate_items = off)'
 );
 my $path = $node->data_dir . '/' . sql("SELECT pg_relation_filepath('old_k')");
 $node->stop;
-open my $file, '+<:raw', $path or die "cannot open $path: $!";
-for my $change ([ 28, pack('L', 3) ], [ 64, "\0" ])
-{
-	sysseek($file, $change->[0], 0) and syswrite($file, $change->[1]) or die $!;
-}
-close $file;
+overwrite($path, 28, pack('L', 3));
+overwrite($path, 64, "\0");
 $node->start;
 is( sql(qq{INSERT INTO old SELECT g % 7 FROM generate_series(1, 2000) g; $counter 'accelerated_entries';
 		   SELECT count(*) FROM old, bt_index_parent_check('old_k', true)}),
 	"0\n2000",
 	'an index from before PostgreSQL 12 is left to core');
+
+# A leaf that claims an oversized tuple is not copied.
+sql('CREATE TABLE damaged AS SELECT generate_series(1, 300) AS k; CREATE INDEX damaged_k ON damaged (k)'
+);
+$path = $node->data_dir . '/' . sql("SELECT pg_relation_filepath('damaged_k')");
+$node->stop;
+overwrite($path, 2 * 8192 - 16 - 5 * 16 + 6, pack('S', 0x1FF8));
+$node->start;
+my (undef, undef, $errors) =
+  $node->psql('postgres', 'INSERT INTO damaged SELECT generate_series(301, 600)');
+like(
+	$errors,
+	qr/"damaged_k" is corrupted at block 1\n.*impossible size/,
+	'a damaged leaf is an error');
 
 done_testing();

@@ -55,7 +55,7 @@ mutation batch-twin-unchecked unique_batch btree/merge.c \
 	'if (position > 0 &&' 'if (false &&'
 mutation high-key-twin-unchecked unique_batch btree/merge.c \
 	'return place > PageGetMaxOffsetNumber(page) &&' 'return false &&'
-mutation twins-in-tid-order 044 btree/sort.c \
+mutation twins-in-tid-order unique_batch btree/sort.c \
 	'fb_is_checked(sorted, a) ?' 'false ?'
 mutation contested-btree-row-batched batch_maintenance btree/insert.c \
 	'fx_note_contested_row(info, tid);' ';'

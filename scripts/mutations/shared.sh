@@ -11,6 +11,8 @@ mutation memory-unbounded batch_statements shared/batch.c \
 	'return Min((Size) fx_batch_memory * 1024, MaxAllocSize);' 'return MaxAllocSize;'
 mutation small-flushes-go-on batch_visibility shared/batch.c \
 	'state->small_flushes + 1' '0'
+mutation flush-under-page-lock btree_cache shared/batch.c \
+	'InterruptHoldoffCount <= batch->holdoffs' 'true'
 mutation worker-misses-batch batch_visibility hooks.c \
 	$'fx_batch_write_all();\n\tnext_executor_start(query, eflags);' \
 	'next_executor_start(query, eflags); if (query->operation == CMD_SELECT) ExecutorRun_hook = NULL;'
@@ -40,13 +42,15 @@ mutation checked-after-triggers unique_batch hooks.c \
 mutation any-write-batches-keys unique_batch shared/policy.c \
 	'kind != FX_SOLE_INSERT && kind != FX_COPY_FROM' 'false'
 mutation copy-with-trigger-batched unique_batch shared/policy.c \
-	'if (kind == FX_COPY_FROM &&' 'if (false &&'
+	'return statement->fires_after_trigger;' 'return false;'
 mutation published-table-batched 045 shared/policy.c \
 	'description.pubactions.pubinsert' 'false'
 mutation violation-swallowed unique_batch shared/deferred.c \
 	'GetCurrentSubTransactionId() != check->subxact' 'false'
 mutation violation-forgotten unique_batch shared/deferred.c \
-	'ReThrowError(check->violation);' 'check->violation = NULL;'
+	'ReThrowError(check->failure);' 'check->failure = NULL;'
+mutation wait-error-swallowed 034 shared/deferred.c \
+	'== ERRCODE_QUERY_CANCELED' '!= ERRCODE_UNIQUE_VIOLATION'
 mutation flush-with-callers-rights unique_batch shared/deferred.c \
 	'SetUserIdAndSecContext(check->user, check->security);' ''
 mutation copy-blames-last-line unique_batch shared/deferred.c \

@@ -41,12 +41,17 @@ typedef struct FbFeed
 	MemoryContextCallback ending;
 } FbFeed;
 
+typedef struct FbVisit
+{
+	Oid			relid;
+	Oid			parent;			/* through which we last came, or invalid */
+} FbVisit;
+
 static IndexAmRoutine routine;
 static dlist_head feeds = DLIST_STATIC_INIT(feeds);
 
-/* The relations that COPY has been through, unless one has been invalidated. */
+/* The relations whose indexes all have the offer from a COPY, and those indexes. */
 static HTAB *visited;
-static bool visited_is_stale = true;
 
 /* Returns whether the index was not ours before, and now is. */
 static bool
@@ -134,37 +139,63 @@ fb_accelerate_node(ModifyTableState *node)
 	ExecSetExecProcNode(source, feed_row);
 }
 
+/* Have the next COPY come to a relation again. */
+static void
+forget_visit(Oid relid)
+{
+	FbVisit    *visit;
+
+	while ((visit = hash_search(visited, &relid, HASH_REMOVE, NULL)) != NULL)
+		relid = visit->parent;
+}
+
 static void
 note_invalidation(Datum arg, Oid relid)
 {
-	if (!visited_is_stale &&
-		(!OidIsValid(relid) || hash_search(visited, &relid, HASH_FIND, NULL) != NULL))
-		visited_is_stale = true;
+	HASH_SEQ_STATUS all;
+	FbVisit    *visit;
+
+	if (OidIsValid(relid))
+	{
+		forget_visit(relid);
+		return;
+	}
+	hash_seq_init(&all, visited);
+	while ((visit = hash_seq_search(&all)) != NULL)
+		hash_search(visited, &visit->relid, HASH_REMOVE, NULL);
 }
 
-/* Open a relation if that takes no wait, or return NULL. */
+/* Open a relation, unless it has been visited or that would take a wait. */
 static Relation
-open_at_once(Oid relid)
+visit_at_once(Oid relid, Oid parent)
 {
 	Relation	relation = NULL;
+	FbVisit    *visit = hash_search(visited, &relid, HASH_FIND, NULL);
 
 	CHECK_FOR_INTERRUPTS();
+	if (visit != NULL)
+	{
+		if (OidIsValid(parent))
+			visit->parent = parent;
+		return NULL;
+	}
+
 	if (ConditionalLockRelationOid(relid, AccessShareLock) &&
 		(relation = try_relation_open(relid, NoLock)) == NULL)
 		UnlockRelationOid(relid, AccessShareLock);
 
 	if (relation == NULL)
-		visited_is_stale = true;
+		forget_visit(parent);
 	else
-		hash_search(visited, &relid, HASH_ENTER, NULL);
+		((FbVisit *) hash_search(visited, &relid, HASH_ENTER, NULL))->parent = parent;
 	return relation;
 }
 
 /* Make the offer to the indexes of a table, or of its partitions.  Keeps no lock. */
 static void
-offer_table(Oid relid)
+offer_table(Oid relid, Oid parent)
 {
-	Relation	table = open_at_once(relid);
+	Relation	table = visit_at_once(relid, parent);
 	bool		partitioned;
 	List	   *parts;
 	ListCell   *cell;
@@ -180,8 +211,8 @@ offer_table(Oid relid)
 		Relation	index;
 
 		if (partitioned)
-			offer_table(lfirst_oid(cell));
-		else if ((index = open_at_once(lfirst_oid(cell))) != NULL)
+			offer_table(lfirst_oid(cell), relid);
+		else if ((index = visit_at_once(lfirst_oid(cell), relid)) != NULL)
 		{
 			offer(table, index);
 			relation_close(index, AccessShareLock);
@@ -204,18 +235,15 @@ fb_accelerate_copy(const CopyStmt *copy)
 		!OidIsValid(relid = RangeVarGetRelid(copy->relation, NoLock, true)))
 		return;
 
-	if (visited_is_stale)
+	if (visited == NULL)
 	{
-		HASHCTL		options = {.keysize = sizeof(Oid),.entrysize = sizeof(Oid)};
+		HASHCTL		options = {.keysize = sizeof(Oid),.entrysize = sizeof(FbVisit)};
 
-		hash_destroy(visited);
-		visited = NULL;
 		visited = hash_create("fasthash accelerated relations", 64, &options,
 							  HASH_ELEM | HASH_BLOBS);
-		visited_is_stale = false;
+		CacheRegisterRelcacheCallback(note_invalidation, (Datum) 0);
 	}
-	if (hash_search(visited, &relid, HASH_FIND, NULL) == NULL)
-		offer_table(relid);
+	offer_table(relid, InvalidOid);
 }
 
 void
@@ -228,5 +256,4 @@ fb_accelerate_init(void)
 	routine = *GetIndexAmRoutine(F_BTHANDLER);
 	routine.aminsert = fb_insert;
 	routine.amrescan = fb_rescan;
-	CacheRegisterRelcacheCallback(note_invalidation, (Datum) 0);
 }

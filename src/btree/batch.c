@@ -17,6 +17,7 @@
 #include "btree/disguise.h"
 #include "btree/merge.h"
 #include "btree/search.h"
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "shared/activity.h"
 #include "shared/batch.h"
@@ -33,6 +34,9 @@
 
 /* Comparing only tuples this far apart lets keys pass that are nearly in order. */
 #define SAMPLE_DISTANCE	32
+
+/* So are tuples in any order, if they have each key this often. */
+#define FEW_KEYS_REPEATS	8
 
 typedef struct FbFlush
 {
@@ -193,6 +197,29 @@ watch_order(Relation index, Relation heap, FbState *state, Size offset)
 }
 
 /*
+ * Do a batch's tuples have only a few keys among them?  Each key then grows at
+ * one end, as ascending keys do, and is better not kept waiting either.
+ */
+static bool
+has_few_keys(const FxBatch *batch)
+{
+	bool		seen[1024] = {false};
+	Size		keys = 0;
+
+	for (Size offset = 0; offset < batch->used && keys * FEW_KEYS_REPEATS <= batch->entries;)
+	{
+		char	   *tuple = batch->data + offset;
+		Size		size = IndexTupleSize((IndexTuple) tuple);
+		uint32		hash = hash_bytes((unsigned char *) tuple + FB_DATA_OFFSET, size - FB_DATA_OFFSET);
+
+		keys += !seen[hash % lengthof(seen)];
+		seen[hash % lengthof(seen)] = true;
+		offset += size;
+	}
+	return keys * FEW_KEYS_REPEATS <= batch->entries;
+}
+
+/*
  * Add a tuple to the index's batch, unless there is no memory for that.  This
  * may write batches, so no page may be locked.
  */
@@ -217,5 +244,8 @@ fb_batch_add(Relation index, Relation heap, FbState *state, IndexTuple tuple)
 	}
 	if (state->pending.ascending)
 		watch_order(index, heap, state, offset);
+	if (unlikely(offset < SIZE_ALONE && offset + size >= SIZE_ALONE) &&
+		!state->pending.ascending && has_few_keys(state->base.batch))
+		fx_batch_drain(state->base.batch, index, heap);
 	return true;
 }

@@ -30,6 +30,9 @@
 /* Entries that come to this share of a page are sure to be got onto it. */
 #define ROOMY_FILL			0.92
 
+/* Tuples to pass over under one lock, which holds interrupts off. */
+#define MAX_CLASHES			1024
+
 #define PREFETCH_DISTANCE	8
 
 /* In pages. */
@@ -194,12 +197,23 @@ form_posting_list(const FbSorted *sorted, uint32 position, int count)
 	return _bt_form_posting(fb_sorted_tuple(sorted, position), tids, count);
 }
 
+/* May the tuple start a posting list?  In a unique index only nulls repeat. */
+static inline bool
+may_repeat(const FbMerge *merge, IndexTuple tuple)
+{
+	Relation	index = merge->sorted->index;
+
+	return merge->deduplicate &&
+		(!index->rd_index->indisunique ||
+		 (IndexTupleHasNulls(tuple) && !fb_nulls_can_conflict(index, tuple)));
+}
+
 /* Work out the additions, until the share ends or they exceed a page. */
 static void
 plan_additions(FbMerge *merge, Page page)
 {
 	const FbSorted *sorted = merge->sorted;
-	bool		post = merge->deduplicate && !sorted->index->rd_index->indisunique;
+	int			clashes = 0;
 	int			place = P_FIRSTDATAKEY(BTPageGetOpaque(page));
 	int			last = PageGetMaxOffsetNumber(page);
 	int			step = last / (merge->end - merge->next + 1) + 1;
@@ -207,7 +221,7 @@ plan_additions(FbMerge *merge, Page page)
 	FbAddition *addition = merge->additions;
 	Size		size = 0;
 
-	while (position < merge->end && size <= FB_USABLE_SPACE)
+	while (position < merge->end && size <= FB_USABLE_SPACE && clashes < MAX_CLASHES)
 	{
 		IndexTuple	tuple = fb_sorted_tuple(sorted, position);
 		bool		checked = fb_is_checked(sorted, tuple);
@@ -219,13 +233,15 @@ plan_additions(FbMerge *merge, Page page)
 			(checked && may_be_elsewhere(sorted, position, page, place)))
 		{
 			merge->passed_over = true;
+			clashes++;
 			position++;
 			continue;
 		}
 
 		addition->first = position;
 		addition->place = place;
-		addition->count = post ? count_repeats(merge, position, page, place) : 1;
+		addition->count = may_repeat(merge, tuple) ?
+			count_repeats(merge, position, page, place) : 1;
 		addition->tuple = addition->count == 1 ? tuple :
 			form_posting_list(sorted, position, addition->count);
 		size += fb_footprint(addition->tuple);
@@ -304,6 +320,35 @@ estimate_demand(const FbMerge *merge, Page page)
 }
 
 /*
+ * If the additions all go to the end of a long group of entries with one value
+ * in the first column, return the bytes up to their end, or else zero.  More
+ * are likely to follow them there, and none to go before.
+ */
+static Size
+find_growing_end(const FbMerge *merge, Page page)
+{
+	Relation	index = merge->sorted->index;
+	const FbOrder *order = merge->sorted->order;
+	const FbAddition *addition = &merge->additions[merge->nadditions - 1];
+	int			first = P_FIRSTDATAKEY(BTPageGetOpaque(page));
+	int			last = PageGetMaxOffsetNumber(page);
+	int			earlier = addition->place - 1 - (last - first) / 4;
+	int			after = addition->place <= last ? addition->place : P_HIKEY;
+	Size		size = merge->size;
+
+	if (merge->additions[0].place != addition->place || earlier < first ||
+		fb_compare_keys(index, order, addition->tuple, fb_page_tuple(page, earlier), 1) != 0)
+		return 0;
+	if ((addition->place <= last || !P_RIGHTMOST(BTPageGetOpaque(page))) &&
+		fb_compare_keys(index, order, addition->tuple, fb_page_tuple(page, after), 1) == 0)
+		return 0;
+
+	for (int offset = first; offset < addition->place; offset++)
+		size += fb_footprint(fb_page_tuple(page, offset));
+	return size;
+}
+
+/*
  * Return how many bytes the left half of a split should get.
  *
  * Pages that random keys have filled alike would all split at the same time,
@@ -313,10 +358,16 @@ static Size
 choose_left_size(const FbMerge *merge, Page page, FbDemand demand)
 {
 	bool		fits_two = demand.deduplicated <= 2 * ROOMY_FILL;
-	int			percent;
+	bool		one_key = fb_keys_are_identical(merge->additions[0].tuple,
+												merge->additions[merge->nadditions - 1].tuple);
+	int			percent = one_key ? BTREE_SINGLEVAL_FILLFACTOR : options_of(merge->sorted->index)->fillfactor;
+	Size		full = FB_USABLE_SPACE * percent / 100;
+	Size		growing_end = find_growing_end(merge, page);
 
-	if (merge->ascending && (!fits_two || P_RIGHTMOST(BTPageGetOpaque(page))))
-		return FB_USABLE_SPACE * options_of(merge->sorted->index)->fillfactor / 100;
+	if (growing_end > 0)
+		return Min(growing_end, full);
+	if (fits_two ? merge->ascending && P_RIGHTMOST(BTPageGetOpaque(page)) : merge->ascending || one_key)
+		return full;
 	if (fits_two)
 		return FB_USABLE_SPACE * demand.plain / 2;
 
@@ -391,6 +442,7 @@ fb_merge_leaf(FbMerge *merge)
 		has_dead_entry(page))
 		return fill_leaf(merge, page);
 
+	fb_check_items(merge->sorted->index, merge->buffer);
 	if (merge->deduplicate && has_repeated_key(page))
 	{
 		fx_btree_deduplicate(merge->sorted->index, merge->heap, merge->buffer,

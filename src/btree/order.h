@@ -126,7 +126,9 @@ fb_compare_with_high_key(Relation index, const FbOrder *order, IndexTuple tuple,
 {
 	IndexTuple	high = fb_page_tuple(page, P_HIKEY);
 
-	return fb_compare_keys(index, order, tuple, high, BTreeTupleGetNAtts(high, index));
+	return fb_compare_keys(index, order, tuple, high,
+						   Min((int) BTreeTupleGetNAtts(high, index),
+							   IndexRelationGetNumberOfKeyAttributes(index)));
 }
 
 /* The bytes of a leaf's entry that hold its values, the header included. */

@@ -26,6 +26,9 @@
 /* Fewer tuples than this are not worth another word. */
 #define MIN_WORD_ITEMS	8
 
+/* More tuples than this gain too much from their order to lose it. */
+#define MAX_REORDERED	1024
+
 typedef struct FbWord
 {
 	int			column;
@@ -314,7 +317,7 @@ fb_sort(FbSorted *sorted, Size size)
 /*
  * Drop the items of tuples that have been written since.  If keys are to be
  * checked, put the rest in order of arrival, so that the first duplicate is the
- * one reported.
+ * one reported; unless they are many, as when deleted rows are loaded again.
  */
 void
 fb_keep_unwritten(FbSorted *sorted)
@@ -327,6 +330,6 @@ fb_keep_unwritten(FbSorted *sorted)
 			sorted->items[kept++] = (uint32) sorted->items[i];
 	}
 	sorted->count = kept;
-	if (sorted->unique)
+	if (sorted->unique && kept <= MAX_REORDERED)
 		sort_as_numbers(sorted->items, kept);
 }

@@ -23,6 +23,42 @@
 /* Go this much past the wanted size to keep equal keys on one page. */
 #define SLACK	(BLCKSZ / 16)
 
+static void
+report_damage(Relation index, BlockNumber block, const char *detail)
+{
+	ereport(ERROR,
+			(errcode(ERRCODE_INDEX_CORRUPTED),
+			 errmsg("index \"%s\" is corrupted at block %u",
+					RelationGetRelationName(index), block),
+			 errdetail_internal("%s", detail),
+			 errhint("REINDEX the index.")));
+}
+
+/* Check that a locked leaf's items can be measured and copied. */
+void
+fb_check_items(Relation index, Buffer buffer)
+{
+	Page		page = BufferGetPage(buffer);
+	PageHeader	header = (PageHeader) page;
+	int			last = PageGetMaxOffsetNumber(page);
+	int			unclaimed = header->pd_special - header->pd_upper;
+
+	for (int offset = FirstOffsetNumber; offset <= last; offset++)
+	{
+		ItemId		item = PageGetItemId(page, offset);
+		Size		start = ItemIdGetOffset(item);
+		Size		size = ItemIdGetLength(item);
+
+		unclaimed -= size;
+		if (unlikely(unclaimed < 0 || size < sizeof(IndexTupleData) ||
+					 (start | size) % MAXIMUM_ALIGNOF != 0 || start + size > header->pd_special ||
+					 IndexTupleSize(fb_page_tuple(page, offset)) != size ||
+					 fb_key_size(fb_page_tuple(page, offset)) > size))
+			report_damage(index, BufferGetBlockNumber(buffer),
+						  psprintf("Item %d has an impossible size or place.", offset));
+	}
+}
+
 /* The left page's high key is the entry after the cut, with a TID at most. */
 static bool
 left_fits(Size used, IndexTuple after)
@@ -33,7 +69,7 @@ left_fits(Size used, IndexTuple after)
 
 /*
  * Choose a cut that has about wanted bytes before it, and an entry on either
- * side.  If more additions are to come, those given must be more than a page.
+ * side.
  */
 FbCut
 fb_choose_cut(Page page, const FbAddition *additions, int count, Size wanted)
@@ -100,18 +136,13 @@ lock_sibling(Relation index, Buffer buffer)
 
 	if (P_RIGHTMOST(opaque))
 		return InvalidBuffer;
-	if (opaque->btpo_next != block)
-	{
-		sibling = _bt_getbuf(index, opaque->btpo_next, BT_WRITE);
-		if (BTPageGetOpaque(BufferGetPage(sibling))->btpo_prev == block)
-			return sibling;
-	}
-	ereport(ERROR,
-			(errcode(ERRCODE_INDEX_CORRUPTED),
-			 errmsg("index \"%s\" is corrupted at block %u",
-					RelationGetRelationName(index), opaque->btpo_next),
-			 errdetail("The page does not link back to its left sibling, block %u.", block),
-			 errhint("REINDEX the index.")));
+	if (opaque->btpo_next == block)
+		report_damage(index, block, "The page links to itself.");
+
+	sibling = _bt_getbuf(index, opaque->btpo_next, BT_WRITE);
+	if (BTPageGetOpaque(BufferGetPage(sibling))->btpo_prev != block)
+		report_damage(index, opaque->btpo_next, "The page does not link back to its left sibling.");
+	return sibling;
 }
 
 /*

@@ -19,6 +19,7 @@ typedef struct FbCut
 	IndexTuple	after;
 } FbCut;
 
+extern void fb_check_items(Relation index, Buffer buffer);
 extern FbCut fb_choose_cut(Page page, const FbAddition *additions, int count,
 						   Size wanted);
 extern void fb_split(Relation index, Relation heap, Buffer buffer, const FbCut *cut,

@@ -14,6 +14,7 @@
 
 #include "access/relation.h"
 #include "access/xact.h"
+#include "miscadmin.h"
 #include "shared/activity.h"
 #include "shared/batch.h"
 #include "shared/deferred.h"
@@ -59,16 +60,16 @@ discard(FxBatch *batch)
 }
 
 static bool
-holds_violation(const FxBatch *batch)
+has_failed(const FxBatch *batch)
 {
-	return batch->check != NULL && batch->check->violation != NULL;
+	return batch->check != NULL && batch->check->failure != NULL;
 }
 
-/* How the writer is to check keys.  One violation is enough. */
+/* How the writer is to check keys.  Once the statement has failed, it need not. */
 IndexUniqueCheck
 fx_batch_unique_check(const FxBatch *batch)
 {
-	return batch->check == NULL || holds_violation(batch) ?
+	return batch->check == NULL || has_failed(batch) ?
 		UNIQUE_CHECK_NO : UNIQUE_CHECK_YES;
 }
 
@@ -118,17 +119,17 @@ fx_batch_drain(FxBatch *batch, Relation index, Relation heap)
 }
 
 /*
- * Is there anything to do about the batch just now?  An operator class's
- * function can run queries in the midst of a flush, and a violation has to
- * wait for its own statement.
+ * Is there anything to do about the batch just now?
+ *
+ * Not for a query that an index's support function runs in the midst of a flush
+ * or under a page lock, which holds interrupts off.  Being immutable, it has no
+ * business with the statement's rows.  And a failure waits for its statement.
  */
 static bool
 is_due(const FxBatch *batch)
 {
-	if (batch->busy || batch->check == NULL)
-		return !batch->busy;
-	return fx_deferred_may_wait(batch->check) &&
-		!(holds_violation(batch) && batch->used == 0 && fx_deferred_is_sheltered(batch->check));
+	return !batch->busy && InterruptHoldoffCount <= batch->holdoffs &&
+		!(has_failed(batch) && batch->used == 0 && fx_deferred_is_sheltered(batch->check));
 }
 
 /*
@@ -142,9 +143,9 @@ write_and_drop(FxBatch *batch)
 	Relation	index = try_relation_open(batch->index, RowExclusiveLock);
 	bool		exists = heap && index;
 
-	if (exists && (batch->used > 0 || holds_violation(batch)))
+	if (exists && (batch->used > 0 || has_failed(batch)))
 		fx_batch_drain(batch, index, heap);
-	if (!exists || !holds_violation(batch))
+	if (!exists || !has_failed(batch))
 		discard(batch);
 
 	if (index)
@@ -225,6 +226,7 @@ start_batch(Relation index, FxState *state, FxBatchWriter writer)
 	batch->index = RelationGetRelid(index);
 	batch->heap = index->rd_index->indrelid;
 	batch->subxact = GetCurrentSubTransactionId();
+	batch->holdoffs = InterruptHoldoffCount;
 	batch->check = check;
 	dlist_push_tail(&batches, &batch->link);
 	state->batch = batch;

@@ -43,6 +43,7 @@ struct FxBatch
 	Oid			index;
 	Oid			heap;
 	SubTransactionId subxact;	/* the one that made all of the entries */
+	uint32		holdoffs;		/* of interrupts, as they were made */
 	Size		allocated;
 	bool		busy;			/* being written */
 	struct FxDeferredCheck *check;	/* NULL unless the index is unique */

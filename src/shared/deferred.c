@@ -29,7 +29,6 @@ fx_deferred_begin(MemoryContext context)
 	FxDeferredCheck *check = MemoryContextAllocZero(context, sizeof(FxDeferredCheck));
 
 	check->subxact = GetCurrentSubTransactionId();
-	check->holdoffs = InterruptHoldoffCount;
 	GetUserIdAndSecContext(&check->user, &check->security);
 
 	/* COPY would blame the last line that it has read. */
@@ -40,17 +39,6 @@ fx_deferred_begin(MemoryContext context)
 	return check;
 }
 
-/*
- * A check can have to wait for another transaction.  It must not do that for a
- * query that some index's support function runs under a page lock, which holds
- * interrupts off.  Such a function has no business with the statement's rows.
- */
-bool
-fx_deferred_may_wait(const FxDeferredCheck *check)
-{
-	return InterruptHoldoffCount <= check->holdoffs;
-}
-
 /* Could an error be caught before it reaches the statement? */
 bool
 fx_deferred_is_sheltered(const FxDeferredCheck *check)
@@ -59,9 +47,12 @@ fx_deferred_is_sheltered(const FxDeferredCheck *check)
 		SubTransactionIsActive(check->subxact);
 }
 
-/* Call write, and return the unique violation that it raises, if any. */
+/*
+ * Call write, and return the error that it raises, if any: a duplicate, or the
+ * end of a wait for one, such as a deadlock.  A cancel is for whoever is running.
+ */
 static ErrorData *
-catch_violation(FxDeferredCheck *check, void (*write) (void *arg), void *arg)
+catch_failure(FxDeferredCheck *check, void (*write) (void *arg), void *arg)
 {
 	MemoryContext caller = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -85,14 +76,14 @@ catch_violation(FxDeferredCheck *check, void (*write) (void *arg), void *arg)
 	MemoryContextSwitchTo(caller);
 	CurrentResourceOwner = owner;
 
-	if (error != NULL && error->sqlerrcode != ERRCODE_UNIQUE_VIOLATION)
+	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
 		ReThrowError(error);
 	return error;
 }
 
 /*
  * Call write as the statement would have: as its role and in its error context.
- * A violation is raised unless we are sheltered.  If we are, it is left in
+ * An error is raised unless we are sheltered.  If we are, it is left in
  * check, and write is called again to finish its work without checking.
  */
 void
@@ -103,17 +94,17 @@ fx_deferred_run(FxDeferredCheck *check, void (*write) (void *arg), void *arg)
 	Oid			user;
 	int			security;
 
-	if (check->violation != NULL && !sheltered)
-		ReThrowError(check->violation);
+	if (check->failure != NULL && !sheltered)
+		ReThrowError(check->failure);
 
 	/* After an error, whoever catches it restores both of these. */
 	GetUserIdAndSecContext(&user, &security);
 	SetUserIdAndSecContext(check->user, check->security);
 	error_context_stack = check->context;
 
-	if (sheltered && check->violation == NULL)
-		check->violation = catch_violation(check, write, arg);
-	if (!sheltered || check->violation != NULL)
+	if (sheltered && check->failure == NULL)
+		check->failure = catch_failure(check, write, arg);
+	if (!sheltered || check->failure != NULL)
 		write(arg);
 
 	error_context_stack = context;

@@ -14,13 +14,11 @@ typedef struct FxDeferredCheck
 	SubTransactionId subxact;
 	Oid			user;
 	int			security;
-	uint32		holdoffs;		/* of interrupts */
 	ErrorContextCallback *context;
-	ErrorData  *violation;		/* found, and yet to be raised */
+	ErrorData  *failure;		/* caught, and yet to be raised */
 } FxDeferredCheck;
 
 extern FxDeferredCheck *fx_deferred_begin(MemoryContext context);
-extern bool fx_deferred_may_wait(const FxDeferredCheck *check);
 extern bool fx_deferred_is_sheltered(const FxDeferredCheck *check);
 extern void fx_deferred_run(FxDeferredCheck *check, void (*write) (void *arg),
 							void *arg);

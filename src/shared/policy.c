@@ -11,6 +11,8 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_publication.h"
 #include "catalog/pg_trigger.h"
 #include "commands/copy.h"
@@ -19,12 +21,13 @@
 #include "shared/batch.h"
 #include "shared/method.h"
 #include "shared/policy.h"
+#include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/syscache.h"
 
 static bool batch_unique = false;
 
-/* Return the state of the COPY that is inserting a row. */
+/* Return the state of the COPY that is inserting a row, or NULL if it is not core's. */
 static CopyFromState
 running_copy(void)
 {
@@ -32,9 +35,7 @@ running_copy(void)
 
 	while (frame && frame->callback != CopyFromErrorCallback)
 		frame = frame->previous;
-	if (frame == NULL)
-		elog(ERROR, "COPY inserts a row outside its error context");
-	return frame->arg;
+	return frame ? frame->arg : NULL;
 }
 
 /* Does nothing when an abort is what frees the memory. */
@@ -58,21 +59,50 @@ flush_within_copy(void)
 	MemoryContextRegisterResetCallback(context, ending);
 }
 
-/* Has the user given the table an enabled INSERT trigger with this timing? */
+/* Has the user given a table an enabled AFTER INSERT trigger?  It need not be locked. */
 static bool
-has_insert_trigger(Relation table, int16 timing, bool rows_only)
+has_after_trigger(Relation triggers, Oid table)
 {
-	for (int i = 0; table->trigdesc && i < table->trigdesc->numtriggers; i++)
-	{
-		const Trigger *trigger = &table->trigdesc->triggers[i];
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+	bool		found = false;
 
-		if (!trigger->tgisinternal && trigger->tgenabled != TRIGGER_DISABLED &&
-			TRIGGER_FOR_INSERT(trigger->tgtype) &&
-			(trigger->tgtype & TRIGGER_TYPE_TIMING_MASK) == timing &&
-			(TRIGGER_FOR_ROW(trigger->tgtype) || !rows_only))
-			return true;
+	ScanKeyInit(&key, Anum_pg_trigger_tgrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(table));
+	scan = systable_beginscan(triggers, TriggerRelidNameIndexId, true, NULL, 1, &key);
+	while (!found && HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_trigger trigger = (Form_pg_trigger) GETSTRUCT(tuple);
+
+		/* A partition's copy of a user's trigger is not marked as internal. */
+		found = !trigger->tgisinternal && trigger->tgenabled != TRIGGER_DISABLED &&
+			TRIGGER_FOR_INSERT(trigger->tgtype) && TRIGGER_FOR_AFTER(trigger->tgtype);
 	}
-	return false;
+	systable_endscan(scan);
+	return found;
+}
+
+/* The triggers of any partition fire before the batches of all are written. */
+static bool
+copy_fires_after_trigger(FxStatement *statement)
+{
+	if (!statement->triggers_known)
+	{
+		Relation	target = running_copy()->rel;
+		Relation	triggers = table_open(TriggerRelationId, AccessShareLock);
+		List	   *tables = target->rd_rel->relkind == RELKIND_PARTITIONED_TABLE ?
+		find_all_inheritors(RelationGetRelid(target), NoLock, NULL) :
+		list_make1_oid(RelationGetRelid(target));
+		ListCell   *cell;
+
+		foreach(cell, tables)
+			statement->fires_after_trigger |= has_after_trigger(triggers, lfirst_oid(cell));
+		list_free(tables);
+		table_close(triggers, AccessShareLock);
+		statement->triggers_known = true;
+	}
+	return statement->fires_after_trigger;
 }
 
 /* Has the table a deferrable or an exclusion constraint? */
@@ -110,7 +140,7 @@ is_published(Relation table)
 
 /* A duplicate must fail its statement before anybody acts on its row. */
 static const char *
-unique_obstacle(const FxStatement *statement, FxStatementKind kind, Relation heap)
+unique_obstacle(FxStatement *statement, FxStatementKind kind, Relation heap)
 {
 	if (!batch_unique)
 		return "It is unique, and fasthash.batch_unique is off.";
@@ -118,11 +148,9 @@ unique_obstacle(const FxStatement *statement, FxStatementKind kind, Relation hea
 		return "It is unique, and the statement is not a plain INSERT or COPY.";
 	if (!statement->hooked)
 		return "It is unique, and the statement began before fasthash was loaded.";
-	if (has_insert_trigger(heap, TRIGGER_TYPE_BEFORE, true))
+	if (heap->trigdesc && heap->trigdesc->trig_insert_before_row)
 		return "It is unique, and its table has a BEFORE ROW trigger.";
-	if (kind == FX_COPY_FROM &&
-		(has_insert_trigger(heap, TRIGGER_TYPE_AFTER, false) ||
-		 has_insert_trigger(running_copy()->rel, TRIGGER_TYPE_AFTER, false)))
+	if (kind == FX_COPY_FROM && copy_fires_after_trigger(statement))
 		return "It is unique, and COPY fires an AFTER trigger.";
 	if (has_late_constraint(heap))
 		return "It is unique, and its table has a deferrable or exclusion constraint.";
@@ -183,12 +211,12 @@ upsert_obstacle(const FxStatement *statement, const IndexInfo *info)
 }
 
 static const char *
-statement_obstacle(const FxStatement *statement, FxStatementKind kind, Relation index,
+statement_obstacle(FxStatement *statement, FxStatementKind kind, Relation index,
 				   Relation heap, const IndexInfo *info)
 {
 	if (fx_batch_memory == 0)
 		return "fasthash.batch_memory is zero.";
-	if (kind == FX_UNKNOWN_PLAN)
+	if (kind == FX_UNKNOWN_PLAN || (kind == FX_COPY_FROM && running_copy() == NULL))
 		return "The statement is not of a kind that fasthash knows.";
 
 	/* Other sessions look for uncommitted rows in these. */
@@ -213,7 +241,7 @@ void
 fx_gate_choose(FxGate *gate, FxState *state, Relation index, Relation heap,
 			   const IndexInfo *info, FxObstacle method_obstacle)
 {
-	const FxStatement *statement = fx_statement_of(info);
+	FxStatement *statement = fx_statement_of(info);
 	FxStatementKind kind = statement ? fx_statement_kind(statement) : FX_UNKNOWN_PLAN;
 	const char *reason = statement_obstacle(statement, kind, index, heap, info);
 

@@ -39,6 +39,7 @@ add_statement(FxStatement *statement, MemoryContext context, const PlannedStmt *
 	statement->plan = plan;
 	statement->estate = estate;
 	statement->hooked = true;
+	statement->triggers_known = statement->fires_after_trigger = false;
 	ItemPointerSetInvalid(&statement->contested);
 	dlist_push_head(&statements, &statement->link);
 }

@@ -28,6 +28,10 @@ typedef struct FxStatement
 	EState	   *estate;			/* NULL for COPY */
 	bool		hooked;			/* our hooks saw it start */
 	ItemPointerData contested;	/* the last row that may yet be withdrawn */
+
+	/* Of a COPY, once policy.c has looked. */
+	bool		triggers_known;
+	bool		fires_after_trigger;
 } FxStatement;
 
 typedef void (*FxModifyVisitor) (ModifyTableState *node);
