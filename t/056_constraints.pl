@@ -219,4 +219,13 @@ is( $node->safe_psql(
 	"t\n1500|1000",
 	'an upsert on the primary key batches the other index');
 
+$node->safe_psql('ours', join "\n",
+	slurp_file('docs/constraints.md') =~ /^```sql\n(.*?)^```$/gms);
+is( $node->safe_psql(
+		'ours',
+		q{SELECT count(*) FROM pg_indexes WHERE tablename IN ('users', 'sessions');}
+		  . keys_are_fasthash()),
+	4,
+	'the SQL of the manual runs');
+
 done_testing();

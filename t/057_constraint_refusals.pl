@@ -113,6 +113,12 @@ refused(
 	qr/cannot be implemented/);
 refused('ALTER TABLE bare ADD UNIQUE (k) INCLUDE (v) BY_METHOD',
 	qr/does not support included columns/);
+refused(
+	'CREATE TABLE spans (k int4range, during daterange, UNIQUE (k, during WITHOUT OVERLAPS) BY_METHOD)',
+	qr/unrecognized parameter "method"/);
+refused(
+	q{CREATE TABLE g (a int, b int GENERATED ALWAYS AS (a) STORED, UNIQUE (a, b) BY_METHOD) PARTITION BY LIST (a);
+	ALTER TABLE ONLY g ALTER b SET EXPRESSION AS (-a)}, qr/unrecognized parameter "method"/);
 refused('CLUSTER t USING t_pkey', qr/does not support clustering/);
 refused(
 	'CREATE TABLE p2 (id int PRIMARY KEY); ALTER TABLE p ATTACH PARTITION p2 FOR VALUES IN (2)',
