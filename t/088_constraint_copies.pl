@@ -51,8 +51,8 @@ restore(
 
 $node->safe_psql('postgres', 'CREATE DATABASE without TEMPLATE template0');
 like(
-	(   $node->psql('without',
-			on_fasthash('CREATE TABLE t (id int PRIMARY KEY BY_METHOD)')))[2],
+	(   $node->psql(
+			'without', on_fasthash('CREATE TABLE t (id int PRIMARY KEY BY_METHOD)')))[2],
 	qr/unrecognized parameter "method"/,
 	'without the extension, the constraint fails rather than change its method');
 
