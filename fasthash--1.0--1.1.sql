@@ -286,3 +286,69 @@ CREATE EVENT TRIGGER fasthash_command_start ON ddl_command_start
 WHEN TAG IN ('ALTER TABLE', 'CREATE EXTENSION', 'CREATE INDEX', 'CREATE SCHEMA', 'CREATE TABLE')
 EXECUTE FUNCTION fasthash_command_start();
 ALTER EVENT TRIGGER fasthash_command_start ENABLE ALWAYS;
+
+--
+-- Switching an index
+--
+
+CREATE FUNCTION fasthash_replace_index(old regclass, new regclass) RETURNS void
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+--
+-- Watching
+--
+
+CREATE FUNCTION fasthash_server_activity(OUT counter text, OUT value bigint)
+RETURNS SETOF record
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+CREATE FUNCTION fasthash_index_summary(index oid,
+    OUT entries bigint,
+    OUT fill double precision,
+    OUT reindex_would_shrink boolean,
+    OUT format_version integer,
+    OUT features text[])
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+CREATE VIEW fasthash_indexes AS
+SELECT c.oid::regclass AS index, i.indrelid::regclass AS table_name, am.amname AS method,
+       i.indisvalid AS valid, pg_catalog.pg_relation_size(c.oid::regclass) AS size,
+       s.entries, s.fill, s.reindex_would_shrink, c.reloptions AS options, s.format_version, s.features
+FROM pg_class c JOIN pg_am am ON am.oid = c.relam JOIN pg_index i ON i.indexrelid = c.oid,
+     fasthash_index_summary(c.oid) s
+WHERE am.amname = ANY ('{fasthash,fastbtree}'::name[]);
+
+GRANT SELECT ON fasthash_indexes TO PUBLIC;
+
+/* Verify each index that has a file.  Only a cancel or a timeout stops it. */
+CREATE FUNCTION fasthash_verify_all(heapallindexed boolean DEFAULT false, checkunique boolean DEFAULT false)
+RETURNS TABLE (index regclass, method name, verdict text, problem text)
+LANGUAGE plpgsql STRICT
+SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    detail text;
+BEGIN
+    FOR index, method IN
+        SELECT c.oid, am.amname FROM pg_class c JOIN pg_am am ON am.oid = c.relam
+        WHERE am.amname IN ('fasthash', 'fastbtree') AND c.relkind = 'i'
+          AND NOT pg_is_other_temp_schema(c.relnamespace)
+        ORDER BY c.oid::regclass::text COLLATE "C"
+    LOOP
+        BEGIN
+            IF method = 'fasthash' THEN
+                PERFORM @extschema@.fasthash_verify(index, heapallindexed, checkunique);
+            ELSE
+                PERFORM @extschema@.fastbtree_verify(index, heapallindexed, checkunique);
+            END IF;
+            verdict := 'ok';
+            problem := NULL;
+        EXCEPTION WHEN OTHERS THEN
+            GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+            verdict := CASE WHEN SQLSTATE IN ('XX001', 'XX002') THEN 'corrupt' ELSE 'unchecked' END;
+            problem := concat_ws(': ', SQLERRM, nullif(detail, ''));
+        END;
+        RETURN NEXT;
+    END LOOP;
+END
+$$;

@@ -15,6 +15,7 @@
 #include "hash/handler.h"
 #include "hooks.h"
 #include "schema/hooks.h"
+#include "shared/activity.h"
 #include "shared/batch.h"
 #include "shared/fault.h"
 #include "shared/policy.h"
@@ -29,6 +30,7 @@ void		_PG_init(void);
 void
 _PG_init(void)
 {
+	fx_activity_init();
 	fx_batch_init();
 	fx_policy_init();
 	fx_hooks_init();

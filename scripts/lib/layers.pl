@@ -25,6 +25,7 @@ my %below = (
 	'hash/build' => ['hash/rows'],
 	'hash/scan' => ['hash/rows'],
 	'hash' => [qw(hash/build hash/check hash/scan)],
+	'admin' => [qw(btree hash schema)],
 	'.' => [qw(btree hash schema)]);
 
 my (%uses, %visited, @faults);

@@ -351,6 +351,9 @@ fastbtree_verify(PG_FUNCTION_ARGS)
 	FbVerifier *verifier = palloc0(sizeof(FbVerifier));
 	FxInspection inspection;
 
+	if (fx_inspect_partitions(fcinfo, &fb_method, fastbtree_verify))
+		PG_RETURN_VOID();
+
 	fx_inspection_begin(&inspection, PG_GETARG_OID(0), &fb_method, AccessShareLock);
 	fx_verify_equality(inspection.index);
 	fb_reader_init(&verifier->reader, inspection.index);

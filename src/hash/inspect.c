@@ -99,6 +99,9 @@ fasthash_verify(PG_FUNCTION_ARGS)
 	FhIndex		index;
 	FhSurvey	survey;
 
+	if (fx_inspect_partitions(fcinfo, &fh_method, fasthash_verify))
+		PG_RETURN_VOID();
+
 	fx_inspection_begin(&inspection, PG_GETARG_OID(0), &fh_method, AccessShareLock);
 	fx_verify_equality(inspection.index);
 	fh_open(&index, inspection.index, inspection.heap);

@@ -50,6 +50,8 @@ typedef enum FxCounter
 
 extern int64 fx_counters[FX_NUM_COUNTERS];
 
+extern void fx_activity_init(void);
+
 static inline void
 fx_count(FxCounter counter, int64 amount)
 {

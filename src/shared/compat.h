@@ -103,6 +103,20 @@ extern void smgr_bulk_finish(BulkWriteState *state);
 #define fx_test_for_old_snapshot(snapshot, rel, buffer)	((void) (snapshot))
 #endif
 
+/* Shared memory for a library that is not preloaded, and a number below MaxBackends. */
+#define FX_CORE_HAS_NAMED_MEMORY	(PG_VERSION_NUM >= 170000)
+
+#if FX_CORE_HAS_NAMED_MEMORY
+#include "storage/dsm_registry.h"
+#include "storage/procnumber.h"
+
+#define fx_named_memory(name, size, init)	GetNamedDSMSegment(name, size, init, &(bool) {false})
+#define fx_backend_number()					MyProcNumber
+#else
+#define fx_named_memory(name, size, init)	((void) (init), NULL)
+#define fx_backend_number()					(-1)
+#endif
+
 /* Count one search of an index, for pg_stat and for EXPLAIN. */
 static inline void
 fx_count_search(IndexScanDesc scan)

@@ -13,7 +13,9 @@
 #include "access/xact.h"
 #include "access/xlog.h"
 #include "catalog/index.h"
+#include "catalog/partition.h"
 #include "catalog/pg_authid.h"
+#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "shared/batch.h"
 #include "shared/method.h"
@@ -43,11 +45,25 @@ check_kind(Oid indexid, const FxMethod *method)
 						get_rel_name(indexid), method->name)));
 }
 
+/* Can the user read a table, by itself or through one that it is a partition of? */
+static bool
+may_select(Oid heapid)
+{
+	ListCell   *cell;
+
+	foreach(cell, lcons_oid(heapid, get_rel_relispartition(heapid) ?
+							get_partition_ancestors(heapid) : NIL))
+	{
+		if (pg_class_aclcheck(lfirst_oid(cell), GetUserId(), ACL_SELECT) == ACLCHECK_OK)
+			return true;
+	}
+	return false;
+}
+
 static void
 check_privilege(Oid indexid, Oid heapid)
 {
-	if (pg_class_aclcheck(heapid, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
-		!has_privs_of_role(GetUserId(), ROLE_PG_STAT_SCAN_TABLES))
+	if (!may_select(heapid) && !has_privs_of_role(GetUserId(), ROLE_PG_STAT_SCAN_TABLES))
 		ereport(ERROR,
 				(errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				 errmsg("permission denied for index %s", get_rel_name(indexid)),
@@ -79,6 +95,63 @@ check_readable(Relation index, const FxMethod *method)
 				 errhint("Wait for its build to finish, or REINDEX it.")));
 }
 
+/* Open an index and its table, if the user may inspect it as one of method's. */
+static void
+open_index(FxInspection *inspection, Oid indexid, const FxMethod *method, LOCKMODE lockmode)
+{
+	Oid			heapid = IndexGetRelation(indexid, false);
+
+	check_privilege(indexid, heapid);
+
+	inspection->lockmode = lockmode;
+	inspection->heap = try_relation_open(heapid, lockmode);
+	inspection->index = try_relation_open(indexid, lockmode);
+	if (inspection->heap == NULL || inspection->index == NULL ||
+		IndexGetRelation(indexid, true) != heapid)
+		ereport(ERROR,
+				(errcode(ERRCODE_UNDEFINED_TABLE),
+				 errmsg("index with OID %u was dropped concurrently", indexid)));
+	check_readable(inspection->index, method);
+}
+
+static void
+close_index(FxInspection *inspection)
+{
+	index_close(inspection->index, inspection->lockmode);
+	relation_close(inspection->heap, inspection->lockmode);
+}
+
+/*
+ * If the first argument of a call is a partitioned index, call function again
+ * with each of its partitions in that place, and return true.  The lock on the
+ * table keeps them from being dropped or detached meanwhile.
+ */
+bool
+fx_inspect_partitions(FunctionCallInfo fcinfo, const FxMethod *method, PGFunction function)
+{
+	Oid			indexid = PG_GETARG_OID(0);
+	FxInspection parent;
+	ListCell   *cell;
+
+	if (get_rel_relkind(indexid) != RELKIND_PARTITIONED_INDEX)
+		return false;
+
+	check_stack_depth();
+	open_index(&parent, indexid, method, AccessShareLock);
+	foreach(cell, find_inheritance_children(indexid, NoLock))
+	{
+		CHECK_FOR_INTERRUPTS();
+		fcinfo->args[0].value = ObjectIdGetDatum(lfirst_oid(cell));
+		(void) function(fcinfo);
+	}
+
+	/* The executor sets a constant argument only once. */
+	fcinfo->args[0].value = ObjectIdGetDatum(indexid);
+	close_index(&parent);
+
+	return true;
+}
+
 /*
  * Open an index of the given method and its table, with no entries pending.
  *
@@ -89,21 +162,8 @@ void
 fx_inspection_begin(FxInspection *inspection, Oid indexid,
 					const FxMethod *method, LOCKMODE lockmode)
 {
-	Oid			heapid;
-
 	check_kind(indexid, method);
-	heapid = IndexGetRelation(indexid, false);
-	check_privilege(indexid, heapid);
-
-	inspection->lockmode = lockmode;
-	inspection->heap = relation_open(heapid, lockmode);
-	inspection->index = index_open(indexid, lockmode);
-	if (inspection->index->rd_index->indrelid != heapid)
-		ereport(ERROR,
-				(errcode(ERRCODE_UNDEFINED_TABLE),
-				 errmsg("index with OID %u was dropped concurrently", indexid)));
-	check_readable(inspection->index, method);
-
+	open_index(inspection, indexid, method, lockmode);
 	fx_batch_write_all();
 
 	GetUserIdAndSecContext(&inspection->saved_user, &inspection->saved_security);
@@ -119,8 +179,7 @@ fx_inspection_end(FxInspection *inspection)
 {
 	AtEOXact_GUC(false, inspection->saved_settings);
 	SetUserIdAndSecContext(inspection->saved_user, inspection->saved_security);
-	index_close(inspection->index, inspection->lockmode);
-	relation_close(inspection->heap, inspection->lockmode);
+	close_index(inspection);
 }
 
 /*

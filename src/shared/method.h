@@ -10,6 +10,7 @@
 
 #include "access/amapi.h"
 #include "access/stratnum.h"
+#include "fmgr.h"
 #include "utils/rel.h"
 
 /* In both methods.  Logical replication on 15 and 16 assumes the number. */
@@ -56,6 +57,8 @@ extern void fx_verify_equality(Relation index);
 /* inspect.c */
 extern void fx_inspection_begin(FxInspection *inspection, Oid indexid,
 								const FxMethod *method, LOCKMODE lockmode);
+extern bool fx_inspect_partitions(FunctionCallInfo fcinfo, const FxMethod *method,
+								  PGFunction function);
 extern void fx_inspection_end(FxInspection *inspection);
 extern struct SnapshotData *fx_inspection_snapshot(FxInspection *inspection);
 

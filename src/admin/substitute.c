@@ -1,0 +1,303 @@
+/*-------------------------------------------------------------------------
+ *
+ * substitute.c
+ *	  Whether one index can stand in for another.
+ *
+ * The server's swap takes two indexes for twins, and checks nothing.  Here they
+ * must hold the same rows under the same equality, and whatever the old one
+ * serves must work on the new one, in this server and in a restored dump.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "admin/substitute.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_subscription_rel.h"
+#include "commands/defrem.h"
+#include "schema/constraint.h"
+#include "shared/compat.h"
+#include "shared/method.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+/* Raise the error that says why new cannot replace old.  remedy can be NULL. */
+void
+fx_refuse_substitute(Relation old, Relation new, int code, const char *reason, const char *remedy)
+{
+	ereport(ERROR,
+			(errcode(code),
+			 errmsg("cannot replace index \"%s\" with \"%s\"",
+					RelationGetRelationName(old), RelationGetRelationName(new)),
+			 errdetail_internal("%s", reason),
+			 remedy ? errhint("%s", remedy) : 0));
+}
+
+#define refuse_unlike(old, new, ...) \
+	fx_refuse_substitute(old, new, ERRCODE_INVALID_OBJECT_DEFINITION, psprintf(__VA_ARGS__), NULL)
+
+/* The method of core that an index has or resembles. */
+static Oid
+model_of(Relation index)
+{
+	const FxMethod *method = fx_method_of(index);
+
+	return method ? method->model : index->rd_rel->relam;
+}
+
+static Oid
+operator_of(Relation index, int column, StrategyNumber strategy)
+{
+	Oid			type = index->rd_opcintype[column];
+
+	return get_opfamily_member(index->rd_opfamily[column], type, type, (int16) strategy);
+}
+
+static Oid
+equality_of(Relation index, int column)
+{
+	return operator_of(index, column, index->rd_rel->relam == HASH_AM_OID ?
+					   HTEqualStrategyNumber : FX_EQUAL_STRATEGY);
+}
+
+/* Check index, which is old or new, by itself. */
+static void
+check_usable(Relation old, Relation new, Relation index)
+{
+	const char *name = RelationGetRelationName(index);
+
+	if (model_of(index) != BTREE_AM_OID && model_of(index) != HASH_AM_OID)
+		fx_refuse_substitute(old, new, ERRCODE_WRONG_OBJECT_TYPE,
+							 psprintf("Index \"%s\" is not a btree, hash, fasthash or fastbtree index.", name),
+							 NULL);
+	if (!index->rd_index->indisvalid)
+		fx_refuse_substitute(old, new, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+							 psprintf("Index \"%s\" is not valid.", name),
+							 index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX ?
+							 "Attach a valid index for each partition of its table." :
+							 "REINDEX it, or drop it.");
+}
+
+/* Check that the two have an entry for the same rows, made of the same values. */
+static void
+check_same_entries(Relation old, Relation new)
+{
+	const FormData_pg_index *a = old->rd_index;
+	const FormData_pg_index *b = new->rd_index;
+
+	if (a->indnkeyatts != b->indnkeyatts ||
+		memcmp(a->indkey.values, b->indkey.values, a->indnkeyatts * sizeof(int16)) != 0 ||
+		!equal(RelationGetIndexExpressions(old), RelationGetIndexExpressions(new)))
+		refuse_unlike(old, new, "They have different key columns or expressions.");
+	if (a->indnatts != b->indnatts ||
+		memcmp(a->indkey.values, b->indkey.values, a->indnatts * sizeof(int16)) != 0)
+		refuse_unlike(old, new, "They have different INCLUDE columns.");
+	if (!equal(RelationGetIndexPredicate(old), RelationGetIndexPredicate(new)))
+		refuse_unlike(old, new, "They have different predicates.");
+	if (a->indisunique != b->indisunique)
+		refuse_unlike(old, new, "Only one of them is unique.");
+	if (a->indisunique && a->indnullsnotdistinct != b->indnullsnotdistinct)
+		refuse_unlike(old, new, "Only one of them is NULLS NOT DISTINCT.");
+}
+
+/* Check that they agree on equality, and on order if both have one. */
+static void
+check_same_comparisons(Relation old, Relation new)
+{
+	bool		ordered = model_of(old) == BTREE_AM_OID && model_of(new) == BTREE_AM_OID;
+
+	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(old); i++)
+	{
+		if (old->rd_indcollation[i] != new->rd_indcollation[i])
+			refuse_unlike(old, new, "Column %d has different collations.", i + 1);
+		if (!OidIsValid(equality_of(old, i)) || equality_of(old, i) != equality_of(new, i))
+			refuse_unlike(old, new, "Column %d has different equality operators.", i + 1);
+		if (ordered && (old->rd_indoption[i] != new->rd_indoption[i] ||
+						operator_of(old, i, BTLessStrategyNumber) !=
+						operator_of(new, i, BTLessStrategyNumber)))
+			refuse_unlike(old, new, "Column %d is in different orders.", i + 1);
+	}
+}
+
+/* Check that the definition of a PRIMARY KEY or UNIQUE constraint can describe new. */
+static void
+check_key(Relation old, Relation new)
+{
+	Oid			am = new->rd_rel->relam;
+
+	if (am != BTREE_AM_OID && model_of(new) == BTREE_AM_OID)
+		fx_refuse_substitute(old, new, ERRCODE_FEATURE_NOT_SUPPORTED,
+							 "No dump could restore a PRIMARY KEY or UNIQUE constraint on a fastbtree index.",
+							 "Keep the btree, and turn on fasthash.accelerate_btree.");
+	if (am != BTREE_AM_OID && !FX_CORE_KNOWS_UNIQUE_METHODS)
+		fx_refuse_substitute(old, new, ERRCODE_FEATURE_NOT_SUPPORTED,
+							 "Before PostgreSQL 18, a PRIMARY KEY or UNIQUE constraint needs a btree index.",
+							 "Keep the btree, and turn on fasthash.accelerate_btree.");
+
+	/* The collations are the old index's, and so the defaults. */
+	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(new); i++)
+	{
+		Oid			type = get_atttype(new->rd_index->indrelid, new->rd_index->indkey.values[i]);
+
+		if (get_index_column_opclass(RelationGetRelid(new), i + 1) != GetDefaultOpClass(type, am) ||
+			new->rd_indoption[i] != 0)
+			refuse_unlike(old, new, "A constraint needs the default operator class and order in column %d.",
+						  i + 1);
+	}
+}
+
+/* Return an object's row of pg_constraint if it is a foreign key, or NULL. */
+static HeapTuple
+read_foreign_key(const ObjectAddress *object)
+{
+	HeapTuple	tuple = object->classId != ConstraintRelationId ? NULL :
+	SearchSysCacheCopy1(CONSTROID, ObjectIdGetDatum(object->objectId));
+
+	return HeapTupleIsValid(tuple) &&
+		((Form_pg_constraint) GETSTRUCT(tuple))->contype == CONSTRAINT_FOREIGN ? tuple : NULL;
+}
+
+/* Check that a foreign key to old could be declared on new, as a restore will do. */
+static void
+check_foreign_key(Relation old, Relation new, HeapTuple tuple)
+{
+	const char *name = NameStr(((Form_pg_constraint) GETSTRUCT(tuple))->conname);
+	AttrNumber	referencing[INDEX_MAX_KEYS];
+	AttrNumber	referenced[INDEX_MAX_KEYS];
+	Oid			operators[INDEX_MAX_KEYS];
+	int			count;
+
+	if (new->rd_rel->relam != BTREE_AM_OID && !FX_CORE_KNOWS_UNIQUE_METHODS)
+		fx_refuse_substitute(old, new, ERRCODE_FEATURE_NOT_SUPPORTED,
+							 psprintf("Before PostgreSQL 18, foreign key \"%s\" needs a btree index.", name),
+							 NULL);
+
+	DeconstructFkConstraintRow(tuple, &count, referencing, referenced, operators,
+							   NULL, NULL, NULL, NULL);
+	for (int key = 0; key < count; key++)
+	{
+		for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(new); i++)
+		{
+			if (new->rd_index->indkey.values[i] == referenced[key] &&
+				!op_in_opfamily(operators[key], new->rd_opfamily[i]))
+				refuse_unlike(old, new, "Foreign key \"%s\" compares column %d by an operator that the new index lacks.",
+							  name, i + 1);
+		}
+	}
+}
+
+/*
+ * Check what depends on index, which is old or new.  The foreign keys of old
+ * will move.  Anything else, such as a regclass constant in a view, would be
+ * left with the OID of a dropped index or the dependencies of the wrong one.
+ */
+static void
+check_dependents(Relation old, Relation new, Relation index)
+{
+	Relation	catalog = table_open(DependRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(RelationRelationId));
+	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(RelationGetRelid(index)));
+	scan = systable_beginscan(catalog, DependReferenceIndexId, true, NULL, 2, keys);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		const FormData_pg_depend *row = (Form_pg_depend) GETSTRUCT(tuple);
+		ObjectAddress dependent = {row->classid, row->objid, row->objsubid};
+		HeapTuple	key;
+
+		if (row->deptype == DEPENDENCY_PARTITION_PRI)
+			continue;
+		if (index == old && (key = read_foreign_key(&dependent)) != NULL)
+			check_foreign_key(old, new, key);
+		else
+			fx_refuse_substitute(old, new, ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
+								 psprintf("Index \"%s\" is needed by %s.", RelationGetRelationName(index),
+										  getObjectDescription(&dependent, false)),
+								 "Drop that first, and create it again afterwards.");
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+}
+
+static bool
+is_subscribed(Oid table)
+{
+	Relation	catalog = table_open(SubscriptionRelRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	bool		found;
+
+	ScanKeyInit(&key, Anum_pg_subscription_rel_srrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(table));
+	scan = systable_beginscan(catalog, SubscriptionRelSrrelidSrsubidIndexId, true, NULL, 1, &key);
+	found = HeapTupleIsValid(systable_getnext(scan));
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	return found;
+}
+
+/* Check the other uses of a unique btree that older servers allow no other method. */
+static void
+check_btree_uses(Relation old, Relation new)
+{
+	Oid			table = old->rd_index->indrelid;
+
+	if (!FX_CORE_KNOWS_UNIQUE_METHODS && get_rel_relkind(table) == RELKIND_MATVIEW)
+		fx_refuse_substitute(old, new, ERRCODE_FEATURE_NOT_SUPPORTED,
+							 "Before PostgreSQL 18, REFRESH MATERIALIZED VIEW CONCURRENTLY needs a unique btree index.",
+							 "If you do not refresh it that way, drop the old index.");
+	if (!FX_CORE_APPLIES_BY_ANY_METHOD && old->rd_index->indisreplident && is_subscribed(table))
+		fx_refuse_substitute(old, new, ERRCODE_FEATURE_NOT_SUPPORTED,
+							 "On PostgreSQL 17, a subscriber's replica identity needs a btree index.", NULL);
+}
+
+/*
+ * Raise an error unless new can take over from old.  They are indexes of one
+ * table, and all three are locked.  Their partitions are not looked at.
+ */
+void
+fx_check_substitute(Relation old, Relation new)
+{
+	check_usable(old, new, old);
+	check_usable(old, new, new);
+	check_same_entries(old, new);
+	check_same_comparisons(old, new);
+
+	if (OidIsValid(get_index_constraint(RelationGetRelid(new))) || new->rd_index->indisreplident)
+		fx_refuse_substitute(old, new, ERRCODE_OBJECT_IN_USE,
+							 "The new index belongs to a constraint or is the replica identity.",
+							 "Build another with CREATE INDEX CONCURRENTLY.");
+
+	if (fx_key_constraint(RelationGetRelid(old)) != NULL)
+		check_key(old, new);
+	if (old->rd_index->indisunique && old->rd_rel->relam == BTREE_AM_OID &&
+		new->rd_rel->relam != BTREE_AM_OID)
+		check_btree_uses(old, new);
+	check_dependents(old, new, old);
+	check_dependents(old, new, new);
+}
+
+/* Raise an error unless a restore could attach new to parent, where old is now. */
+void
+fx_check_substitute_under(Relation parent, Relation old, Relation new)
+{
+	if (new->rd_rel->relam != parent->rd_rel->relam ||
+		memcmp(new->rd_opfamily, parent->rd_opfamily,
+			   IndexRelationGetNumberOfKeyAttributes(new) * sizeof(Oid)) != 0)
+		fx_refuse_substitute(old, new, ERRCODE_INVALID_OBJECT_DEFINITION,
+							 psprintf("The old index is a partition of \"%s\", which has another method or operator family.",
+									  RelationGetRelationName(parent)),
+							 "Replace the partitioned index as a whole.");
+}
