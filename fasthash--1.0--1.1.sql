@@ -30,6 +30,16 @@ RETURNS void
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
 
 --
+-- The write buffer
+--
+
+CREATE FUNCTION fasthash_buffer_stats(index regclass,
+    OUT pages bigint,
+    OUT entries bigint,
+    OUT capacity bigint)
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
+
+--
 -- Checking equality
 --
 

@@ -75,10 +75,12 @@ for my $operation (operations())
 ok($leaked{$_}, "there was a leak to reclaim after $_")
   for qw(page-claimed page-unlinked);
 
-# page-read is for cancellation, and stands between no records of its own.
+# page-read is for cancellation and buffer-locked for races.  Neither stands
+# between records of its own.
 my %in_source =
   map { $_ => 1 }
   map { slurp_file($_) =~ /fx_fault_point\("(.*?)"\)/g } glob 'src/*/*.c src/*/*/*.c';
-is_deeply({ %tried, 'page-read' => 1 }, \%in_source, 'every fault point was tried');
+is_deeply({ %tried, 'page-read' => 1, 'buffer-locked' => 1 },
+	\%in_source, 'every fault point was tried');
 
 done_testing();

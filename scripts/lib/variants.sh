@@ -19,3 +19,10 @@ variant()
 variant plain .
 variant accelerated '^sql/batch_rollback|^t/04[1-3]' \
 	'session_preload_libraries = fasthash' 'fasthash.accelerate_btree = on'
+
+# Not the tests that count an index's pages.  With one buffer page to start from,
+# entries move after few rows.
+buffered='^sql/(hash_(arrays|memory|plans|scan|seeds|types)|unique_|multicolumn|exclusion|batch_|verify_)'
+buffered+='|^specs/(hash|unique|exclusion|batch)_'
+variant buffered "$buffered" \
+	'fasthash.debug_buffer_pages = 1'

@@ -9,10 +9,10 @@ mutation no-recovery-conflict 011 hash/bucket/shed.c \
 mutation no-init-fork 012 hash/build/build.c \
 	'fh_load(index, INIT_FORKNUM, &meta, &spool, NULL);' ''
 mutation late-mark hash_marks hash/scan.c \
-	'fh_matches_are_current(&scan->matches, bucket)' 'true'
-mutation gap-unlogged 010 hash/vacuum.c \
+	'fh_matches_are_current(&scan->matches, owners)' 'true'
+mutation gap-unlogged 010 hash/bucket/bucket.c \
 	'fx_wal_range(block, tags + gaps[i], sizeof(uint16));' ''
-mutation marks-outlive-vacuum 020 hash/vacuum.c \
+mutation marks-outlive-vacuum 020 hash/bucket/bucket.c \
 	'(char *) fh_body(page, left - 1) - (char *) (tags + left));' \
 	'(FH_CAPACITY - left) * sizeof(uint16)); memset(fh_body(page, FH_CAPACITY - 1), 0, (FH_CAPACITY - left) * sizeof(FhBody));'
 mutation entry-vacuumed-unchecked 064 hash/vacuum.c \
@@ -36,7 +36,7 @@ mutation growth-ignores-cancel 063 hash/bucket/counter.c \
 mutation link-locked-unchecked 064 hash/storage/link.c \
 	'if (!RecoveryInProgress())' 'if (false)'
 mutation stale-metapage-trusted 069 hash/storage/link.c \
-	'fh_head(page)->owner == bucket &&' ''
+	'fh_head(page)->owner == number &&' ''
 mutation shed-against-the-table 069 hash/bucket/shed.c \
 	'bool		dead = status[tids[i].id].knowndeletable;' 'bool		dead = true;'
 mutation reader-opened-at-commit hash_effort hash/build/duplicates.c \
@@ -69,8 +69,8 @@ mutation name-hashed-as-name 072 hash/format/key.c \
 
 # These fail by the assertions of shared/locks.h alone.
 mutation user-code-under-lock unique_upsert hash/rows/unique.c \
-	$'fx_release_page(bucket);\n\t\tverdict = judge_suspects(&check);' \
-	'verdict = judge_suspects(&check); fx_release_page(bucket);'
+	$'fh_release_owners(owners);\n\t\tverdict = judge_suspects(&check);' \
+	'verdict = judge_suspects(&check); fh_release_owners(owners);'
 mutation append-under-share-lock unique_upsert hash/rows/unique.c \
 	'entry->hash, BUFFER_LOCK_EXCLUSIVE' 'entry->hash, BUFFER_LOCK_SHARE'
 mutation metapage-after-bitmap hash_inspect hash/storage/overflow.c \

@@ -1,23 +1,22 @@
 /*-------------------------------------------------------------------------
  *
  * handler.c
- *	  The fasthash access method's description and options.
+ *	  The fasthash access method's description.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "access/reloptions.h"
 #include "catalog/pg_am.h"
 #include "commands/vacuum.h"
 #include "hash/build/build.h"
 #include "hash/format/key.h"
 #include "hash/handler.h"
 #include "hash/insert.h"
+#include "hash/options.h"
 #include "hash/planner.h"
 #include "hash/scan.h"
 #include "hash/scan/recheck.h"
-#include "hash/storage/index.h"
 #include "hash/vacuum.h"
 #include "hash/validate.h"
 #include "shared/method.h"
@@ -31,27 +30,9 @@ fh_init(void)
 {
 	fx_method_register(&fh_method);
 	fh_build_init();
+	fh_options_init(&fh_method);
 	fh_recheck_init();
 	fh_planner_init(&fh_method);
-}
-
-static bytea *
-parse_options(Datum options, bool validate)
-{
-	static relopt_enum_elt_def methods[] = {{"fasthash", 0}, {NULL}};
-	local_relopts known;
-
-	init_local_reloptions(&known, sizeof(FhOptions));
-	add_local_int_reloption(&known, "fillfactor",
-							"Splits buckets when the fullest reaches this percentage of a page",
-							FH_DEFAULT_FILLFACTOR, 10, 100,
-							offsetof(FhOptions, fillfactor));
-	add_local_enum_reloption(&known, "method",
-							 "Names the access method in the definition of a constraint",
-							 methods, 0, "The only valid value is \"fasthash\".",
-							 offsetof(FhOptions, method));
-
-	return build_local_reloptions(&known, options, validate);
 }
 
 #if PG_VERSION_NUM >= 180000
@@ -87,7 +68,7 @@ static const IndexAmRoutine routine = {
 	.ambulkdelete = fh_bulk_delete,
 	.amvacuumcleanup = fh_vacuum_cleanup,
 	.amcostestimate = fh_cost_estimate,
-	.amoptions = parse_options,
+	.amoptions = fh_parse_options,
 	.amvalidate = fh_validate,
 	.ambeginscan = fh_begin_scan,
 	.amrescan = fh_rescan,

@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "hash/bucket/append.h"
+#include "hash/bucket/buffer.h"
 #include "hash/bucket/counter.h"
 #include "hash/bucket/posting.h"
 #include "hash/format/key.h"
@@ -56,7 +56,7 @@ count_unposted(FhIndex *index, const FhEntry *entries, Size count)
 	return unposted;
 }
 
-/* How many sorted entries does a bucket own, up to more than a page takes? */
+/* How many sorted entries does a bucket or buffer page own, up to more than a page takes? */
 static int
 count_owned(Buffer bucket, const FhEntry *entries, Size count)
 {
@@ -76,6 +76,14 @@ count_owned(Buffer bucket, const FhEntry *entries, Size count)
 	return low;
 }
 
+/* Do enough of count sorted entries go to the first one's bucket to skip the buffer? */
+static bool
+starts_densely(const FhMeta *meta, const FhEntry *entries, Size count)
+{
+	return count >= FH_DENSE_ENTRIES &&
+		fh_bucket_owns(fh_bucket_of(meta->nbuckets, entries[0].hash), entries[FH_DENSE_ENTRIES - 1].hash);
+}
+
 /*
  * An FxBatchWriter.  The index grows first, while the buckets to be split are
  * still empty, so that each new entry is logged once.
@@ -86,6 +94,7 @@ write_batch(Relation rel, Relation heap, FxBatch *batch)
 	FhEntry    *entries = (FhEntry *) (batch->data + batch->written);
 	Size		count = (batch->used - batch->written) / sizeof(FhEntry);
 	FhIndex		index;
+	bool		dense;
 
 	fh_open(&index, rel, heap);
 	index.updating = batch->updates;
@@ -97,18 +106,20 @@ write_batch(Relation rel, Relation heap, FxBatch *batch)
 		fh_grow_before(&index, count_unposted(&index, entries, count));
 	}
 
+	dense = fh_batch_is_dense(&index.state->meta, count);
 	for (Size done = 0; done < count;)
 	{
-		Buffer		bucket;
+		bool		buffered = !dense && !starts_densely(&index.state->meta, entries + done, count - done);
+		Buffer		target;
 		int			added;
 
 		CHECK_FOR_INTERRUPTS();
-		bucket = fh_lock_bucket(&index, entries[done].hash, BUFFER_LOCK_EXCLUSIVE);
-		added = fh_append(&index, bucket, entries + done,
-						  count_owned(bucket, entries + done, count - done));
+		target = fh_lock_target(&index, entries[done].hash, buffered);
+		added = fh_append_to_target(&index, target, buffered, entries + done,
+									count_owned(target, entries + done, count - done));
 		done += added;
 		batch->written += added * sizeof(FhEntry);
-		fx_release_page(bucket);
+		fx_release_page(target);
 		fx_fault_point("hash-flush");
 	}
 
@@ -166,12 +177,7 @@ fh_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid,
 	}
 	else if (!fx_gate_admits(&inserter->gate, state, rel, heap, info, tid, NULL) ||
 			 !add_to_batch(&index, &entry))
-	{
-		Buffer		bucket = fh_lock_bucket(&index, entry.hash, BUFFER_LOCK_EXCLUSIVE);
-
-		fh_append(&index, bucket, &entry, 1);
-		fx_release_page(bucket);
-	}
+		fh_add_entry(&index, &entry);
 	fh_settle(&index, false);
 
 	MemoryContextSwitchTo(caller);

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * inspect.c
- *	  fasthash_verify() and fasthash_stats().
+ *	  fasthash_verify(), fasthash_stats() and fasthash_buffer_stats().
  *
  *-------------------------------------------------------------------------
  */
@@ -36,6 +36,7 @@ typedef struct FhRowCheck
 
 PG_FUNCTION_INFO_V1(fasthash_verify);
 PG_FUNCTION_INFO_V1(fasthash_stats);
+PG_FUNCTION_INFO_V1(fasthash_buffer_stats);
 
 /* Look a visible row up as a query would, so that a false dead mark shows. */
 static void
@@ -54,13 +55,13 @@ check_row(Relation rel, ItemPointer pointer, Datum *values, bool *isnull,
 
 	if (hash != check->hash || tid < matches->low || tid > matches->high)
 	{
-		Buffer		bucket = fh_lock_bucket(index, hash, BUFFER_LOCK_SHARE);
+		FhOwners	owners = fh_share_owners(index, hash);
 
 		check->hash = hash;
-		check->block = BufferGetBlockNumber(bucket);
-		fh_find(index, bucket, hash, tid, true, !TransactionStartedDuringRecovery(), matches);
-		fx_test_for_old_snapshot(check->snapshot, rel, bucket);
-		fx_release_page(bucket);
+		check->block = BufferGetBlockNumber(owners.bucket);
+		fh_find(index, owners, hash, tid, true, !TransactionStartedDuringRecovery(), matches);
+		fh_test_for_old_snapshot(index, owners, check->snapshot);
+		fh_release_owners(owners);
 		fh_sort_tids(matches->tids, matches->count);
 	}
 
@@ -158,4 +159,26 @@ fasthash_stats(PG_FUNCTION_ARGS)
 	fx_inspection_end(&inspection);
 
 	PG_RETURN_DATUM(HeapTupleGetDatum(form_stats(row, &index.state->meta, &survey)));
+}
+
+Datum
+fasthash_buffer_stats(PG_FUNCTION_ARGS)
+{
+	FxInspection inspection;
+	FhIndex		index;
+	TupleDesc	row;
+	Datum		values[3];
+	bool		nulls[lengthof(values)] = {false};
+
+	if (get_call_result_type(fcinfo, NULL, &row) != TYPEFUNC_COMPOSITE || row->natts != lengthof(values))
+		elog(ERROR, "fasthash_buffer_stats() is not declared to return its row");
+
+	fx_inspection_begin(&inspection, PG_GETARG_OID(0), &fh_method, AccessShareLock);
+	fh_open(&index, inspection.index, inspection.heap);
+	values[1] = Int64GetDatum(fh_count_buffered(&index));
+	values[0] = Int64GetDatum(index.state->meta.nbuffers);
+	values[2] = Int64GetDatum((int64) index.state->meta.nbuffers * FH_CAPACITY);
+	fx_inspection_end(&inspection);
+
+	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(row, values, nulls)));
 }

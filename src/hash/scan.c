@@ -90,19 +90,19 @@ fh_begin_scan(Relation rel, int nkeys, int norderbys)
 static pg_noinline void
 mark_dead(FhScan *scan)
 {
-	Buffer		bucket;
+	FhOwners	owners;
 
 	fh_sort_tids(scan->dead.tids, scan->dead.count);
-	bucket = fh_lock_bucket(&scan->index, scan->hash, BUFFER_LOCK_SHARE);
+	owners = fh_share_owners(&scan->index, scan->hash);
 
 	/*
 	 * Since we read the TIDs, VACUUM can have removed their entries, and live
-	 * rows of the same hash taken them over.  Any removal shows in the
-	 * bucket.
+	 * rows of the same hash taken them over.  Any removal shows in one of the
+	 * owners.
 	 */
-	if (fh_matches_are_current(&scan->matches, bucket))
-		fh_mark_dead(&scan->index, bucket, scan->hash, scan->dead.tids, scan->dead.count);
-	fx_release_page(bucket);
+	if (fh_matches_are_current(&scan->matches, owners))
+		fh_mark_dead(&scan->index, owners, scan->hash, scan->dead.tids, scan->dead.count);
+	fh_release_owners(owners);
 	scan->dead.count = 0;
 }
 
@@ -222,7 +222,7 @@ read_matches(IndexScanDesc desc, bool forward)
 	FhMatches  *matches = &scan->matches;
 	FhPlace		end = forward ? FH_AFTER_LAST : FH_BEFORE_FIRST;
 	FhTid		from = forward ? 0 : FH_LAST_TID;
-	Buffer		bucket;
+	FhOwners	owners;
 
 	CHECK_FOR_INTERRUPTS();
 	leave_matches(scan);
@@ -236,7 +236,7 @@ read_matches(IndexScanDesc desc, bool forward)
 	{
 		scan->hash = scan->probes.hashes[scan->probes.current];
 
-		/* This must come before the bucket is read; see fh_append(). */
+		/* This must come before any page is read; see fh_append(). */
 		if (!scan->probes.everything)
 		{
 			PredicateLockPage(desc->indexRelation, fh_predicate_page(scan->hash),
@@ -250,11 +250,11 @@ read_matches(IndexScanDesc desc, bool forward)
 		return false;
 	}
 
-	bucket = fh_lock_bucket(&scan->index, scan->hash, BUFFER_LOCK_SHARE);
-	fx_test_for_old_snapshot(desc->xs_snapshot, desc->indexRelation, bucket);
-	fh_find(&scan->index, bucket, scan->hash, from, forward,
+	owners = fh_share_owners(&scan->index, scan->hash);
+	fh_test_for_old_snapshot(&scan->index, owners, desc->xs_snapshot);
+	fh_find(&scan->index, owners, scan->hash, from, forward,
 			desc->ignore_killed_tuples, matches);
-	fx_release_page(bucket);
+	fh_release_owners(owners);
 	scan->place = FH_ON_ENTRY;
 
 	return true;

@@ -3,7 +3,7 @@
  * unique_batch.c
  *	  A statement's batch for a unique index, whose keys are checked at the flush.
  *
- * An entry whose hash is neither in its bucket nor earlier in the batch cannot be
+ * An entry whose hash is neither in the index nor earlier in the batch cannot be
  * a duplicate, and is written under the lock that showed this.  The few others
  * then go the way of a single row, with their keys read back from the table.
  *
@@ -11,7 +11,7 @@
  */
 #include "postgres.h"
 
-#include "hash/bucket/append.h"
+#include "hash/bucket/buffer.h"
 #include "hash/bucket/counter.h"
 #include "hash/bucket/lookup.h"
 #include "hash/rows/row.h"
@@ -99,23 +99,25 @@ gather_unwritten(FhUnchecked *entries, Size count)
 	return kept;
 }
 
-/* Has a locked bucket no entry with this hash, but for those marked dead? */
+/* Have its locked owners no entry with this hash, but for those marked dead? */
 static bool
-hash_is_free(FhIndex *index, Buffer bucket, uint32 hash, FhMatches *matches)
+hash_is_free(FhIndex *index, FhOwners owners, uint32 hash, FhMatches *matches)
 {
-	fh_find(index, bucket, hash, 0, true, true, matches);
+	fh_find(index, owners, hash, 0, true, true, matches);
 	return matches->count == 0 && matches->high == FH_LAST_TID;
 }
 
 /*
  * Of sorted entries from next on, write those of one bucket that have their hash
- * to themselves, up to a page of them.  Returns where to go on.
+ * to themselves, up to a page of them: to its buffer page, if buffered.  Returns where to go on.
  */
 static Size
-fill_bucket(FhIndex *index, FhUnchecked *entries, Size next, Size count, FhMatches *matches)
+fill_bucket(FhIndex *index, FhUnchecked *entries, Size next, Size count, bool buffered, FhMatches *matches)
 {
-	Buffer		bucket = fh_lock_bucket(index, entries[next].hash, BUFFER_LOCK_EXCLUSIVE);
-	uint32		number = fh_head(BufferGetPage(bucket))->owner;
+	FhOwners	owners = fh_lock_owners(index, entries[next].hash, BUFFER_LOCK_EXCLUSIVE,
+										buffered ? BUFFER_LOCK_SHARE : BUFFER_LOCK_EXCLUSIVE);
+	Buffer		target = buffered ? owners.buffer_page : owners.bucket;
+	uint32		number = fh_head(BufferGetPage(owners.bucket))->owner;
 	Size		end = Min(count, next + FH_CAPACITY);
 	FhEntry		clear[FH_CAPACITY];
 	FhUnchecked *sources[FH_CAPACITY];
@@ -126,7 +128,7 @@ fill_bucket(FhIndex *index, FhUnchecked *entries, Size next, Size count, FhMatch
 		FhUnchecked *entry = &entries[next];
 
 		if ((next == 0 || entry[-1].hash != entry->hash) &&
-			hash_is_free(index, bucket, entry->hash, matches))
+			hash_is_free(index, owners, entry->hash, matches))
 		{
 			sources[nclear] = entry;
 			clear[nclear++] = fh_make_entry(entry->hash, fh_tid_pack(&entry->tid));
@@ -134,15 +136,20 @@ fill_bucket(FhIndex *index, FhUnchecked *entries, Size next, Size count, FhMatch
 	}
 
 	/*
-	 * Any other writer of these keys has to get this lock, and then sees
-	 * them.
+	 * Any other writer of these keys has to get the first owner's lock, and
+	 * then sees them.  So that is kept, whichever page they go to.
 	 */
+	if (buffered)
+		fx_release_page(owners.bucket);
 	for (int done = 0; done < nclear;)
 	{
-		for (int added = fh_append(index, bucket, clear + done, nclear - done); added > 0; added--)
+		for (int added = fh_append_to_target(index, target, buffered, clear + done, nclear - done); added > 0; added--)
 			sources[done++]->written = true;
 	}
-	fx_release_page(bucket);
+	if (buffered)
+		fx_release_page(target);
+	else
+		fh_release_owners(owners);
 
 	return next;
 }
@@ -171,12 +178,7 @@ insert_one_by_one(FhIndex *index, FhUnchecked *entries, Size count, IndexUniqueC
 		if (check != UNIQUE_CHECK_NO && fh_row_read(reader, tid, SnapshotSelf) == FH_ROW_FOUND)
 			fh_insert_unique(index, &entry, reader->values, reader->isnull, check);
 		else
-		{
-			Buffer		bucket = fh_lock_bucket(index, entry.hash, BUFFER_LOCK_EXCLUSIVE);
-
-			fh_append(index, bucket, &entry, 1);
-			fx_release_page(bucket);
-		}
+			fh_add_entry(index, &entry);
 		entries[i].written = true;
 		fx_count(FX_BATCH_CLASHES, 1);
 		MemoryContextReset(scratch);
@@ -192,6 +194,7 @@ write_batch(Relation rel, Relation heap, FxBatch *batch)
 	FhUnchecked *entries = (FhUnchecked *) batch->data;
 	Size		count = gather_unwritten(entries, batch->entries);
 	bool		bulk = count >= FH_CREDIT;
+	bool		buffered;
 	FhMatches	matches;
 	FhIndex		index;
 
@@ -204,10 +207,11 @@ write_batch(Relation rel, Relation heap, FxBatch *batch)
 		fh_grow_before(&index, count);
 	}
 
+	buffered = !fh_batch_is_dense(&index.state->meta, count);
 	for (Size next = 0; next < count;)
 	{
 		CHECK_FOR_INTERRUPTS();
-		next = fill_bucket(&index, entries, next, count, &matches);
+		next = fill_bucket(&index, entries, next, count, buffered, &matches);
 		fx_fault_point("hash-flush");
 	}
 

@@ -7,6 +7,9 @@
  * split never takes an entry out of its bucket's range of hashes, so each entry
  * is met exactly once.
  *
+ * A buffer page is cleaned before its buckets.  Entries only move from the one to
+ * the others, so none escapes, though a live one can be met in both places.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -28,7 +31,7 @@ typedef struct FhVacuum
 	IndexBulkDeleteResult *stats;
 	IndexBulkDeleteCallback callback;
 	void	   *callback_state;
-	int64		chained;		/* entries left in bucket chains */
+	int64		chained;		/* entries left in chains and in the buffer */
 	int64		returned;		/* what dissolved trees added to those */
 	FhCensus	census;
 	FhBucket	bucket;
@@ -107,50 +110,9 @@ vacuum_tree(FhVacuum *vacuum, uint32 hash)
 	}
 }
 
-/*
- * Close count gaps, given in descending order, in a bucket's only page.  As
- * entries move, all dead marks go.
- */
+/* Clean and release a buffer page or the usual bucket, one page of rows, without copying it. */
 static void
-close_gaps(FhIndex *index, Buffer buffer, const uint16 *gaps, int count)
-{
-	Page		page = BufferGetPage(buffer);
-	uint16	   *tags = fh_tags(page);
-	int			left = fh_page_count(page) - count;
-	int			padding = TYPEALIGN(FH_STRIDE, left) - left;
-	FxWal		wal;
-	FxWalBlock *block = &wal.blocks[0];
-
-	fh_begin_change(&wal, index, buffer);
-	fh_enter_change(&wal);
-
-	for (int i = 0; i < count; i++)
-	{
-		int			last = left + count - 1 - i;
-
-		tags[gaps[i]] = tags[last];
-		*fh_body(page, gaps[i]) = *fh_body(page, last);
-		if (gaps[i] < left)
-		{
-			fx_wal_range(block, tags + gaps[i], sizeof(uint16));
-			fx_wal_range(block, fh_body(page, gaps[i]), sizeof(FhBody));
-		}
-	}
-
-	memset(tags + left, 0, (char *) fh_body(page, left - 1) - (char *) (tags + left));
-	if (padding > 0)
-	{
-		fx_wal_range(block, tags + left, padding * sizeof(uint16));
-		fx_wal_range(block, fh_body(page, left + padding - 1), padding * sizeof(FhBody));
-	}
-	fh_page_set_count(page, left);
-	fx_wal_bounds(block);
-	fx_wal_finish(&wal);
-}
-
-/* Clean and release the usual bucket, one page of rows, without copying it. */
-static void
-vacuum_plain_bucket(FhVacuum *vacuum, Buffer buffer)
+vacuum_page(FhVacuum *vacuum, Buffer buffer)
 {
 	Page		page = BufferGetPage(buffer);
 	int			count = fh_page_count(page);
@@ -169,7 +131,14 @@ vacuum_plain_bucket(FhVacuum *vacuum, Buffer buffer)
 	}
 
 	if (ngaps > 0)
-		close_gaps(&vacuum->index, buffer, gaps, ngaps);
+	{
+		FxWal		wal;
+
+		fh_begin_change(&wal, &vacuum->index, buffer);
+		fh_enter_change(&wal);
+		fh_close_gaps(&wal.blocks[0], gaps, ngaps);
+		fx_wal_finish(&wal);
+	}
 	fx_release_page(buffer);
 	vacuum->chained += count - ngaps;
 }
@@ -218,10 +187,42 @@ vacuum_bucket(FhVacuum *vacuum, uint32 hash)
 	uint32		last = fh_bucket_last_hash(head->owner);
 
 	if (head->next == InvalidBlockNumber && !(head->flags & FH_HAS_POINTERS))
-		vacuum_plain_bucket(vacuum, buffer);
+		vacuum_page(vacuum, buffer);
 	else
 		vacuum_any_bucket(vacuum, buffer);
 	return last;
+}
+
+/* The same for a buffer page.  Without a buffer, all hashes are as one range. */
+static uint32
+vacuum_buffer_page(FhVacuum *vacuum, uint32 hash)
+{
+	Buffer		buffer;
+	uint32		last;
+
+	if (!fh_has_buffer(&vacuum->index.state->meta))
+		return PG_UINT32_MAX;
+
+	buffer = fh_lock_buffer_page(&vacuum->index, hash, BUFFER_LOCK_EXCLUSIVE);
+	last = fh_bucket_last_hash(fh_head(BufferGetPage(buffer))->owner);
+	vacuum_page(vacuum, buffer);
+	fx_fault_point("buffer-vacuumed");
+	return last;
+}
+
+static void
+vacuum_entries(FhVacuum *vacuum)
+{
+	for (uint64 hash = 0; hash <= PG_UINT32_MAX;)
+	{
+		uint32		last = vacuum_buffer_page(vacuum, hash);
+
+		while (hash <= last)
+		{
+			fx_vacuum_delay_point();
+			hash = (uint64) vacuum_bucket(vacuum, hash) + 1;
+		}
+	}
 }
 
 /*
@@ -259,12 +260,7 @@ fh_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 	counted = index->state->meta.entries;
 	fh_census_begin(&vacuum->census, &index->state->meta);
 
-	for (uint64 hash = 0; hash <= PG_UINT32_MAX;)
-	{
-		fx_vacuum_delay_point();
-		hash = (uint64) vacuum_bucket(vacuum, hash) + 1;
-	}
-
+	vacuum_entries(vacuum);
 	fx_fault_point("vacuum-walked");
 	stats->pages_free = stats->pages_deleted = fh_reclaim_leaks(index, &vacuum->census);
 	stats->pages_newly_deleted += index->freed;

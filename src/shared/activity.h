@@ -18,6 +18,10 @@
 	X(FX_CREDITS_DEFERRED, "credits_deferred") \
 	X(FX_SPLITS, "splits") \
 	X(FX_SPLITS_AVOIDED, "splits_avoided") \
+	X(FX_ENTRIES_BUFFERED, "entries_buffered") \
+	X(FX_ENTRIES_MOVED, "entries_moved") \
+	X(FX_BUFFER_MOVES, "buffer_moves") \
+	X(FX_BUFFER_SPLITS, "buffer_splits") \
 	X(FX_OVERFLOW_BATCHES, "overflow_batches") \
 	X(FX_OVERFLOW_CLAIMS, "overflow_claims") \
 	X(FX_OVERFLOW_FREES, "overflow_frees") \

@@ -39,6 +39,14 @@ sub crowd
 	  "INSERT INTO t SELECT k, g FROM neighbors, generate_series(1, 390) g WHERE n <= $keys;";
 }
 
+# One row at a time, which takes them through a write buffer.
+sub singly
+{
+	my ($sql) = @_;
+
+	return "SET fasthash.batch_memory = 0; $sql RESET fasthash.batch_memory;";
+}
+
 my $vacuum = 'VACUUM (INDEX_CLEANUP ON) t;';
 
 # An index scan marks the dead entries that it meets.
@@ -53,6 +61,7 @@ my $mark_dead = q{
 #   before, after  SQL to run before and after index i is built on t (k, v)
 #   method         that index's, if not fasthash
 #   fillfactor     likewise, if not 100
+#   buffer_pages   the size of its write buffer, if it must have one
 #   action         SQL that performs the operation
 #   rows           how many rows t has before the action, and after it
 #   counters       those of fasthash_activity() that the action must advance
@@ -133,6 +142,48 @@ sub operations
 			points => [qw(page-unlinked)],
 		},
 		{
+			name => 'move to a chain',
+			buffer_pages => 1,
+			before => crowd(2),
+			after =>
+			  singly(rows_of('(SELECT k FROM neighbors WHERE n = 3 + g % 3)', 800)),
+			action => rows_of(7, 1),
+			rows => [ 1580, 1581 ],
+			counters => [qw(entries_moved overflow_claims)],
+			points => [qw(entries-moved page-claimed)],
+		},
+		{
+			name => 'move to a posting tree',
+			buffer_pages => 1,
+			before => rows_of(7, 1300),
+			after => singly(rows_of(7, 800)),
+			action => rows_of(7, 1),
+			rows => [ 2100, 2101 ],
+			counters => [qw(entries_moved overflow_claims)],
+			points => [qw(entries-moved)],
+		},
+		{
+			name => 'split of a buffer page',
+			buffer_pages => 1,
+			fillfactor => 10,
+			before => rows_of('g', 2950),
+			after => singly(rows_of('g', 400)),
+			action => rows_of('-g', 300),
+			rows => [ 3350, 3650 ],
+			counters => [qw(buffer_splits entries_buffered)],
+			points => [qw(split-ready)],
+		},
+		{
+			name => 'VACUUM of a buffer',
+			buffer_pages => 1,
+			before => rows_of('g', 100),
+			after => singly(rows_of('-g', 300)) . 'DELETE FROM t WHERE v % 3 = 0;',
+			action => $vacuum,
+			rows => [ 267, 267 ],
+			counters => [],
+			points => [qw(buffer-vacuumed)],
+		},
+		{
 			name => 'flush of a fastbtree batch',
 			method => 'fastbtree',
 			action => rows_of('g', 500),
@@ -148,12 +199,14 @@ sub setup_sql
 	my ($operation) = @_;
 	my %setting =
 	  (before => '', after => '', method => 'fasthash', fillfactor => 100, %$operation);
+	my $buffer_pages = $setting{buffer_pages} // 'DEFAULT';
 
 	return qq{
 		SET client_min_messages = warning;
 		LOAD 'fasthash';
 		SET fasthash.debug_seed = 1;
 		SET fasthash.debug_group_shift = 6;
+		SET fasthash.debug_buffer_pages = $buffer_pages;
 		DROP TABLE IF EXISTS t;
 		CREATE TABLE t (k bigint, v int);
 		$setting{before}

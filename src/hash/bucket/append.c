@@ -14,6 +14,7 @@
 #include "hash/storage/link.h"
 #include "hash/storage/overflow.h"
 #include "hash/storage/page.h"
+#include "shared/fault.h"
 #include "storage/predicate.h"
 
 /* A chain with less room than this, after making what room it can, grows. */
@@ -70,16 +71,12 @@ make_room(FhIndex *index, Buffer buffer)
 }
 
 /* Add entries to an exclusively locked page that has before of them. */
-static inline void
+static pg_attribute_always_inline void
 append_to_page(FhIndex *index, Buffer buffer, int before,
-			   const FhEntry *entries, int count)
+			   const FhEntry *entries, int count, FhMove *move)
 {
 	FxWal		wal;
-	FxWalBlock *block;
-
-	fx_assert_page_locked(buffer, BUFFER_LOCK_EXCLUSIVE);
-	fx_wal_begin(&wal, index->rel);
-	block = fx_wal_add(&wal, buffer);
+	FxWalBlock *block = fh_begin_addition(&wal, index, move, buffer);
 
 	fx_wal_enter(&wal);
 	if (before + count > fh_page_span(block->page))
@@ -94,14 +91,16 @@ append_to_page(FhIndex *index, Buffer buffer, int before,
 	fh_put_entries(block->page, before, entries, count);
 	fx_wal_range(block, fh_tags(block->page) + before, count * sizeof(uint16));
 	fx_wal_range(block, fh_body(block->page, before + count - 1), count * sizeof(FhBody));
+	if (move)
+		fh_move_take(&wal, move, count, fh_entry_marks(block->page), before);
+	else
+		fh_count_entries(index, count);
 	fx_wal_finish(&wal);
-
-	fh_count_entries(index, count);
 }
 
 /* Add as many entries as the first page with room takes, which may be none. */
-static inline int
-append_to_chain(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)
+static pg_attribute_always_inline int
+append_to_chain(FhIndex *index, Buffer bucket, const FhEntry *entries, int count, FhMove *move)
 {
 	for (Buffer buffer = bucket; BufferIsValid(buffer);
 		 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_EXCLUSIVE))
@@ -112,7 +111,7 @@ append_to_chain(FhIndex *index, Buffer bucket, const FhEntry *entries, int count
 			continue;
 
 		count = Min(count, FH_CAPACITY - before);
-		append_to_page(index, buffer, before, entries, count);
+		append_to_page(index, buffer, before, entries, count, move);
 		if (buffer != bucket)
 			fx_release_page(buffer);
 		return count;
@@ -122,7 +121,7 @@ append_to_chain(FhIndex *index, Buffer bucket, const FhEntry *entries, int count
 
 /* As append_to_chain(), for a bucket in which some hashes have a tree. */
 static int
-append_among_trees(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)
+append_among_trees(FhIndex *index, Buffer bucket, const FhEntry *entries, int count, FhMove *move)
 {
 	FhTree		tree = {index, bucket, entries[0].hash};
 	int			plain = 0;
@@ -131,14 +130,15 @@ append_among_trees(FhIndex *index, Buffer bucket, const FhEntry *entries, int co
 		   (tree.root = fh_find_root(index, bucket, entries[plain].hash)) == InvalidBlockNumber)
 		plain += fh_count_repeats(entries + plain, count - plain);
 
-	return plain == 0 ? fh_tree_append(&tree, entries, count) :
-		append_to_chain(index, bucket, entries, plain);
+	return plain == 0 ? fh_tree_append(&tree, entries, count, move) :
+		append_to_chain(index, bucket, entries, plain, move);
 }
 
 /*
  * Add some of count sorted entries, at least the first, to the exclusively
  * locked bucket that owns them all.  Returns how many.  They are written in
- * one record, after which nothing can fail.
+ * one record, after which nothing can fail.  A buffer page that has room can
+ * stand in for the bucket.
  *
  * Call fh_settle() once the bucket is released.
  */
@@ -150,8 +150,8 @@ fh_append(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)
 	fx_assert_page_locked(bucket, BUFFER_LOCK_EXCLUSIVE);
 
 	/*
-	 * A reader takes its predicate lock before it locks the bucket.  So
-	 * either we see that lock here, or the reader will see our entry.
+	 * A reader takes its predicate lock before it locks this page.  So either
+	 * we see that lock here, or the reader will see our entry.
 	 */
 	if (IsolationIsSerializable())
 	{
@@ -163,9 +163,9 @@ fh_append(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)
 	for (;;)
 	{
 		if (unlikely(fh_head(BufferGetPage(bucket))->flags & FH_HAS_POINTERS))
-			added = append_among_trees(index, bucket, entries, count);
+			added = append_among_trees(index, bucket, entries, count, NULL);
 		else
-			added = append_to_chain(index, bucket, entries, count);
+			added = append_to_chain(index, bucket, entries, count, NULL);
 		if (likely(added > 0))
 			break;
 		make_room(index, bucket);
@@ -173,4 +173,29 @@ fh_append(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)
 
 	fx_count(FX_INSERTS, added);
 	return added;
+}
+
+/*
+ * Carry out a move that has begun.  Its entries are in the index already, so they
+ * are not counted or checked for conflicts.  Should making room give the bucket
+ * its first tree, the move ends there, as its entries are not sorted.
+ */
+void
+fh_append_moved(FhIndex *index, FhMove *move)
+{
+	Buffer		bucket = move->owners.bucket;
+	const FhPageHead *head = fh_head(BufferGetPage(bucket));
+
+	while (move->done < move->count && (move->sorted || !(head->flags & FH_HAS_POINTERS)))
+	{
+		const FhEntry *entries = move->entries + move->done;
+		int			count = move->count - move->done;
+		int			added = move->sorted ? append_among_trees(index, bucket, entries, count, move) :
+		append_to_chain(index, bucket, entries, count, move);
+
+		if (added == 0)
+			make_room(index, bucket);
+		else
+			fx_fault_point("entries-moved");
+	}
 }

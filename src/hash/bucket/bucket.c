@@ -3,7 +3,7 @@
  * bucket.c
  *	  Reading a whole bucket into memory, and writing it back.
  *
- * Everything changes a bucket this way but a plain insert, and VACUUM's work on
+ * Everything changes a bucket this way but an append, and VACUUM's work on
  * a bucket of one page.  The new contents replace the old in one record,
  * however long the chain.
  *
@@ -29,6 +29,47 @@ fh_put_entries(Page page, int position, const FhEntry *entries, int count)
 		body->tid = entries[i].tid;
 	}
 	fh_page_set_count(page, position + count);
+}
+
+/*
+ * Within a record, remove the entries at count positions of a page, given in
+ * descending order.  The i'th gap is filled by the i'th entry from the end.  As
+ * entries move, all dead marks go.
+ */
+void
+fh_close_gaps(FxWalBlock *block, const uint16 *gaps, int count)
+{
+	Page		page = block->page;
+	uint16	   *tags = fh_tags(page);
+	int			left = fh_page_count(page) - count;
+	int			padding = TYPEALIGN(FH_STRIDE, left) - left;
+
+	/* A few ranges are needed for other things, and too many make an image. */
+	bool		tag_by_tag = 2 * count + 4 <= FX_WAL_MAX_RANGES;
+
+	for (int i = 0; i < count; i++)
+	{
+		int			last = left + count - 1 - i;
+
+		tags[gaps[i]] = tags[last];
+		*fh_body(page, gaps[i]) = *fh_body(page, last);
+		if (gaps[i] >= left)
+			continue;
+		if (tag_by_tag)
+			fx_wal_range(block, tags + gaps[i], sizeof(uint16));
+		fx_wal_range(block, fh_body(page, gaps[i]), sizeof(FhBody));
+	}
+	if (!tag_by_tag && gaps[count - 1] < left)
+		fx_wal_range(block, tags + gaps[count - 1], (left - gaps[count - 1]) * sizeof(uint16));
+
+	memset(tags + left, 0, (char *) fh_body(page, left - 1) - (char *) (tags + left));
+	if (padding > 0)
+	{
+		fx_wal_range(block, tags + left, padding * sizeof(uint16));
+		fx_wal_range(block, fh_body(page, left + padding - 1), padding * sizeof(FhBody));
+	}
+	fh_page_set_count(page, left);
+	fx_wal_bounds(block);
 }
 
 /* Make the page at the given depth of a chain that holds count entries. */
@@ -93,8 +134,9 @@ note_overflow_page(FhBucket *bucket, BlockNumber block)
 	bucket->overflow[bucket->noverflow++] = block;
 }
 
-static void
-load_page(FhIndex *index, Buffer buffer, FhBucket *bucket)
+/* Add a locked page's entries to the copy. */
+void
+fh_bucket_add_page(FhIndex *index, Buffer buffer, FhBucket *bucket)
 {
 	Page		page = BufferGetPage(buffer);
 	int			count = fh_page_count(page);
@@ -104,23 +146,12 @@ load_page(FhIndex *index, Buffer buffer, FhBucket *bucket)
 	entry = bucket->entries + bucket->nentries;
 	bucket->nentries += count;
 
-	for (int i = 0; i < count; i++, entry++)
-	{
-		const FhBody *body = fh_body(page, i);
-
-		entry->hash = (uint32) body->hash_high << 16 | fh_tags(page)[i];
-		entry->tid = body->tid;
-		entry->marked = fh_bit(fh_entry_marks(page), i);
-		entry->doomed = false;
-
-		if (unlikely((uint16) entry->hash == 0 ||
-					 !(fh_is_row(fh_tid_pack(&entry->tid)) || fh_is_pointer(&entry->tid))))
-			fh_corrupt(index, BufferGetBlockNumber(buffer), "Entry %d is malformed.", i);
-	}
+	for (int i = 0; i < count; i++)
+		fh_read_entry(index, buffer, page, i, entry++);
 }
 
 /*
- * Copy the chain of a locked bucket, in its order.  bucket is either zeroed or
+ * Copy the chain of a locked bucket, or a buffer page, in its order.  bucket is either zeroed or
  * holds an earlier copy, whose memory is reused.
  */
 void
@@ -137,7 +168,7 @@ fh_bucket_load(FhIndex *index, Buffer buffer, FhBucket *bucket)
 	{
 		if (page != buffer)
 			note_overflow_page(bucket, BufferGetBlockNumber(page));
-		load_page(index, page, bucket);
+		fh_bucket_add_page(index, page, bucket);
 	}
 }
 

@@ -24,26 +24,36 @@
 #define PATIENT_LAG		4
 
 /*
- * Split buckets until the index has room for its live entries and incoming
- * more, but no more than limit of them.  No page may be locked.
+ * Split a level's pages until it suits the index's live entries and incoming
+ * more, but no more than limit of them.
  */
-static void
-grow(FhIndex *index, int64 incoming, uint32 limit, bool bulk)
+static inline void
+grow_level(FhIndex *index, FhLevel level, int64 incoming, uint32 limit, bool bulk)
 {
 	const FhMeta *meta = &index->state->meta;
 
-	fx_assert_no_page_locked();
 	for (uint32 splits = 0; splits < limit; splits++)
 	{
-		uint32		wanted = fh_buckets_for(index->rel,
-											meta->entries - meta->dead + incoming);
+		uint32		size = fh_spiral(meta, level).size;
+		uint32		wanted = level == FH_BUFFER_LEVEL ? fh_buffers_for(meta->nbuckets) :
+		fh_buckets_for(index->rel, meta->entries - meta->dead + incoming);
 
-		if (wanted <= meta->nbuckets)
+		if (wanted <= size)
 			break;
 		CHECK_FOR_INTERRUPTS();
-		if (!fh_split(index, incoming, bulk || wanted - meta->nbuckets > PATIENT_LAG))
+		if (!fh_split(index, level, incoming, bulk || wanted - size > PATIENT_LAG))
 			break;
 	}
+}
+
+/* The same for the buckets, and then the buffer.  No page may be locked. */
+static void
+grow(FhIndex *index, int64 incoming, uint32 limit, bool bulk)
+{
+	fx_assert_no_page_locked();
+	grow_level(index, FH_BUCKET_LEVEL, incoming, limit, bulk);
+	if (fh_has_buffer(&index->state->meta))
+		grow_level(index, FH_BUFFER_LEVEL, incoming, limit, bulk);
 }
 
 /*

@@ -23,14 +23,14 @@
 void
 fh_census_begin(FhCensus *census, const FhMeta *meta)
 {
+	FhExtentWalk walk = {0};
+
 	census->nblocks = meta->nblocks;
 	census->seen = palloc0(meta->nblocks / 8 + 1);
 
-	for (uint32 slot = 0; fh_extent_end(meta, slot) != 0; slot = fh_extent_end(meta, slot))
+	while (fh_next_extent(meta, &walk))
 	{
-		BlockNumber last = fh_extent_last_block(meta, slot);
-
-		for (BlockNumber block = fh_extent_first_block(meta, slot); block <= last; block++)
+		for (BlockNumber block = walk.extent.first_block; block <= walk.extent.last_block; block++)
 			fh_census_note(census, block);
 	}
 }

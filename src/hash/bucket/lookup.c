@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * lookup.c
- *	  Finding a hash's entries in a locked bucket, and marking them dead.
+ *	  Finding a hash's entries under its locked owners, and marking them dead.
  *
  *-------------------------------------------------------------------------
  */
@@ -156,41 +156,56 @@ find_in_tree(const FhTree *tree, FhTid from, bool forward, bool skip_marked,
 	fx_release_page(leaf);
 }
 
+static pg_attribute_always_inline void
+find_on_page(FhIndex *index, Buffer buffer, uint32 hash, bool skip_marked, FhMatches *matches)
+{
+	Page		page = BufferGetPage(buffer);
+
+	for (int i = 0; (i = fh_page_search(page, hash, i)) >= 0; i++)
+		add_match(index, buffer, matches, &fh_body(page, i)->tid,
+				  skip_marked && fh_bit(fh_entry_marks(page), i));
+	fx_count(FX_LOOKUP_PAGES, 1);
+}
+
 /*
  * Copy a hash's TIDs, unsorted, starting at from and going in one direction.
- * They all come from one posting leaf, if from any, so matches may end short of
- * the last TID, or of the first.
+ * They span one posting leaf, if there is any, so matches may end short of the
+ * last TID, or of the first.
  */
 void
-fh_find(FhIndex *index, Buffer bucket, uint32 hash, FhTid from, bool forward,
+fh_find(FhIndex *index, FhOwners owners, uint32 hash, FhTid from, bool forward,
 		bool skip_marked, FhMatches *matches)
 {
-	const FhPageHead *head = fh_head(BufferGetPage(bucket));
+	Buffer		bucket = owners.bucket;
 	FhTree		tree = {index, bucket, hash, fh_find_root(index, bucket, hash)};
 
 	matches->count = 0;
 	matches->low = forward ? from : 0;
 	matches->high = forward ? FH_LAST_TID : from;
-	matches->bucket = head->owner;
-	matches->generation = head->generation;
+	matches->bucket = fh_sight(bucket);
 	fx_count(FX_LOOKUPS, 1);
 
 	if (tree.root != InvalidBlockNumber)
 	{
 		fx_count(FX_LOOKUP_PAGES, 1);
 		find_in_tree(&tree, from, forward, skip_marked, matches);
-		return;
+	}
+	else
+	{
+		for (Buffer buffer = bucket; BufferIsValid(buffer);
+			 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_SHARE))
+			find_on_page(index, buffer, hash, skip_marked, matches);
 	}
 
-	for (Buffer buffer = bucket; BufferIsValid(buffer);
-		 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_SHARE))
+	/*
+	 * This comes last, when the range is known.  A TID beyond it may be in
+	 * the tree by the time that its own range is read.
+	 */
+	if (owners.buffer_page != InvalidBuffer)
 	{
-		Page		page = BufferGetPage(buffer);
-
-		for (int i = 0; (i = fh_page_search(page, hash, i)) >= 0; i++)
-			add_match(index, buffer, matches, &fh_body(page, i)->tid,
-					  skip_marked && fh_bit(fh_entry_marks(page), i));
-		fx_count(FX_LOOKUP_PAGES, 1);
+		fx_assert_page_locked(owners.buffer_page, BUFFER_LOCK_SHARE);
+		matches->buffer_page = fh_sight(owners.buffer_page);
+		find_on_page(index, owners.buffer_page, hash, skip_marked, matches);
 	}
 }
 
@@ -205,17 +220,28 @@ mark_if_listed(uint8 *marks, int position, const ItemPointerData *tid,
 	}
 }
 
+static void
+mark_on_page(Page page, uint32 hash, const FhTid *tids, int count)
+{
+	for (int i = 0; (i = fh_page_search(page, hash, i)) >= 0; i++)
+		mark_if_listed(fh_entry_marks(page), i, &fh_body(page, i)->tid, tids, count);
+}
+
 /*
  * Mark entries of one fh_find(), given in order, whose rows are dead to all.
- * The bucket must have kept its number and generation since.
+ * Their owners must have kept their numbers and generations since.
  *
  * A share lock is enough, as the worst that a race does is lose a mark.  The
  * page is not dirtied, so eviction loses marks too.
  */
 void
-fh_mark_dead(FhIndex *index, Buffer bucket, uint32 hash, const FhTid *tids, int count)
+fh_mark_dead(FhIndex *index, FhOwners owners, uint32 hash, const FhTid *tids, int count)
 {
+	Buffer		bucket = owners.bucket;
 	FhTree		tree = {index, bucket, hash, fh_find_root(index, bucket, hash)};
+
+	if (owners.buffer_page != InvalidBuffer)
+		mark_on_page(BufferGetPage(owners.buffer_page), hash, tids, count);
 
 	if (tree.root != InvalidBlockNumber)
 	{
@@ -231,10 +257,5 @@ fh_mark_dead(FhIndex *index, Buffer bucket, uint32 hash, const FhTid *tids, int 
 
 	for (Buffer buffer = bucket; BufferIsValid(buffer);
 		 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_SHARE))
-	{
-		Page		page = BufferGetPage(buffer);
-
-		for (int i = 0; (i = fh_page_search(page, hash, i)) >= 0; i++)
-			mark_if_listed(fh_entry_marks(page), i, &fh_body(page, i)->tid, tids, count);
-	}
+		mark_on_page(BufferGetPage(buffer), hash, tids, count);
 }

@@ -1,14 +1,21 @@
 /*-------------------------------------------------------------------------
  *
  * lookup.h
- *	  Finding a hash's entries in a locked bucket, and marking them dead.
+ *	  Finding a hash's entries under its locked owners, and marking them dead.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef FH_LOOKUP_H
 #define FH_LOOKUP_H
 
-#include "hash/storage/index.h"
+#include "hash/storage/link.h"
+
+/* While a page's number and generation are unchanged, it has lost no entry. */
+typedef struct FhSighting
+{
+	uint32		number;
+	uint32		generation;
+} FhSighting;
 
 /* Some of one hash's TIDs: all that it has between low and high. */
 typedef struct FhMatches
@@ -19,9 +26,8 @@ typedef struct FhMatches
 	FhTid		low;
 	FhTid		high;
 
-	/* While these are unchanged, the entries are the same ones. */
-	uint32		bucket;
-	uint32		generation;
+	FhSighting	bucket;
+	FhSighting	buffer_page;	/* if there is one */
 
 	MemoryContext context;
 	FhTid		few[8];
@@ -30,9 +36,9 @@ typedef struct FhMatches
 extern void fh_matches_init(FhMatches *matches);
 extern void fh_matches_release(FhMatches *matches);
 extern void fh_matches_enlarge(FhMatches *matches);
-extern void fh_find(FhIndex *index, Buffer bucket, uint32 hash, FhTid from,
+extern void fh_find(FhIndex *index, FhOwners owners, uint32 hash, FhTid from,
 					bool forward, bool skip_marked, FhMatches *matches);
-extern void fh_mark_dead(FhIndex *index, Buffer bucket, uint32 hash,
+extern void fh_mark_dead(FhIndex *index, FhOwners owners, uint32 hash,
 						 const FhTid *tids, int count);
 
 static inline void
@@ -43,13 +49,32 @@ fh_matches_add(FhMatches *matches, FhTid tid)
 	matches->tids[matches->count++] = tid;
 }
 
-/* Has a locked bucket kept every entry that it had when matches was read? */
-static inline bool
-fh_matches_are_current(const FhMatches *matches, Buffer bucket)
+static inline FhSighting
+fh_sight(Buffer buffer)
 {
-	const FhPageHead *head = fh_head(BufferGetPage(bucket));
+	const FhPageHead *head = fh_head(BufferGetPage(buffer));
+	FhSighting	sighting = {head->owner, head->generation};
 
-	return head->owner == matches->bucket && head->generation == matches->generation;
+	return sighting;
+}
+
+static inline bool
+fh_sighting_holds(FhSighting then, Buffer buffer)
+{
+	FhSighting	now = fh_sight(buffer);
+
+	return now.number == then.number && now.generation == then.generation;
+}
+
+/*
+ * Have a hash's locked owners kept every entry that they had when matches was
+ * read?  Both count: a TID can be removed from one, and come back in the other.
+ */
+static inline bool
+fh_matches_are_current(const FhMatches *matches, FhOwners owners)
+{
+	return fh_sighting_holds(matches->bucket, owners.bucket) &&
+		(owners.buffer_page == InvalidBuffer || fh_sighting_holds(matches->buffer_page, owners.buffer_page));
 }
 
 #endif							/* FH_LOOKUP_H */

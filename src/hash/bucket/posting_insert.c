@@ -207,9 +207,10 @@ lock_leaf_with_room(const FhTree *tree, FhTid tid, FhPath *path)
 /*
  * Add the first of count sorted entries, and as many after it as go to the
  * same leaf.  Returns their number.  Nothing can fail once they are written.
+ * They are the next ones of move, unless that is NULL.
  */
 int
-fh_tree_append(const FhTree *tree, const FhEntry *entries, int count)
+fh_tree_append(const FhTree *tree, const FhEntry *entries, int count, FhMove *move)
 {
 	FhPath		path;
 	Buffer		leaf = lock_leaf_with_room(tree, fh_tid_pack(&entries[0].tid), &path);
@@ -221,8 +222,7 @@ fh_tree_append(const FhTree *tree, const FhEntry *entries, int count)
 	FxWalBlock *block;
 
 	count = Min(count, FH_LEAF_CAPACITY - before);
-	fx_wal_begin(&wal, tree->index->rel);
-	block = fx_wal_add(&wal, leaf);
+	block = fh_begin_addition(&wal, tree->index, move, leaf);
 
 	fx_wal_enter(&wal);
 	do
@@ -232,6 +232,12 @@ fh_tree_append(const FhTree *tree, const FhEntry *entries, int count)
 	fh_page_set_used(page, (before + added) * sizeof(ItemPointerData));
 	fx_wal_bounds(block);
 	fx_wal_range(block, tids, added * sizeof(ItemPointerData));
+	if (move)
+	{
+		/* They were counted in the buffer, but posted TIDs need no buckets. */
+		fh_move_take(&wal, move, added, fh_leaf_marks(page), before);
+		fh_count_entries(tree->index, -added);
+	}
 	fx_wal_finish(&wal);
 
 	fx_release_page(leaf);

@@ -9,9 +9,10 @@
 #define FH_POSTING_INSERT_H
 
 #include "hash/bucket/bucket.h"
+#include "hash/bucket/move.h"
 #include "hash/bucket/posting.h"
 
 extern bool fh_post_repeated(FhIndex *index, FhBucket *bucket);
-extern int	fh_tree_append(const FhTree *tree, const FhEntry *entries, int count);
+extern int	fh_tree_append(const FhTree *tree, const FhEntry *entries, int count, FhMove *move);
 
 #endif							/* FH_POSTING_INSERT_H */

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * split.c
- *	  Splitting the next bucket.
+ *	  Splitting the next bucket, or the next buffer page.
  *
  *-------------------------------------------------------------------------
  */
@@ -16,6 +16,19 @@
 #include "hash/storage/meta.h"
 #include "hash/storage/page.h"
 #include "shared/fault.h"
+
+/*
+ * More buckets to a buffer page make for smaller moves, and fewer for more
+ * buffer pages to log after each checkpoint.  This is no part of the format.
+ */
+#define BUCKETS_PER_BUFFER	32
+
+/* Return how many buffer pages so many buckets need. */
+uint32
+fh_buffers_for(uint32 nbuckets)
+{
+	return nbuckets / BUCKETS_PER_BUFFER;
+}
 
 /*
  * Return how many buckets this many entries need.  The fullest of n buckets
@@ -50,11 +63,11 @@ partition(FhEntry *entries, int count, uint32 bucket)
 }
 
 /*
- * Replace a loaded, exclusively locked bucket by its two halves.  live is the
+ * Replace a loaded, exclusively locked bucket or buffer page by its two halves.  live is the
  * index's estimated number of live entries, or negative if none seems dead.
  */
 static void
-switch_to_halves(FhIndex *index, FhBucket *bucket, int64 live)
+switch_to_halves(FhIndex *index, FhLevel level, FhBucket *bucket, int64 live)
 {
 	FhMeta	   *copy = &index->state->meta;
 	uint32		number = bucket->number;
@@ -64,19 +77,22 @@ switch_to_halves(FhIndex *index, FhBucket *bucket, int64 live)
 	FxWal		wal;
 	FxWalBlock *added;
 	FxWalBlock *meta;
+	uint32	   *size;
 
 	fh_write_chain(index, low.data, 2 * number, bucket->entries, nlow);
 	fh_write_chain(index, high.data, 2 * number + 1, bucket->entries + nlow,
 				   bucket->nentries - nlow);
+	fh_head(low.data)->kind = fh_head(high.data)->kind = fh_spiral(copy, level).kind;
 
 	fh_begin_change(&wal, index, bucket->buffer);
-	added = fx_wal_add(&wal, fh_lock_unused(index, fh_slot_block(copy, number),
+	added = fx_wal_add(&wal, fh_lock_unused(index, fh_slot_block(copy, level, number),
 											BUFFER_LOCK_EXCLUSIVE, FH_RANK_OWNED));
 	fh_reserve_block(index, added->buffer);
 	meta = fx_wal_add(&wal, fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE));
-	if (copy->nbuckets != number)
-		fh_corrupt(index, FH_META_BLOCK, "Bucket %u is next to split, but the metapage records %u buckets.",
-				   number, copy->nbuckets);
+	size = fh_size_field(fh_meta(meta->page), level);
+	if (*size != number)
+		fh_corrupt(index, FH_META_BLOCK, "Number %u is next to split, but the metapage has %u next.",
+				   number, *size);
 	fx_fault_point("split-ready");
 
 	fh_enter_change(&wal);
@@ -86,14 +102,15 @@ switch_to_halves(FhIndex *index, FhBucket *bucket, int64 live)
 	fx_wal_replace(&wal.blocks[0], low.data);
 	fx_wal_image(added);
 	fx_wal_replace(added, high.data);
-	fh_meta(meta->page)->nbuckets = copy->nbuckets = number + 1;
-	fx_wal_range(meta, &fh_meta(meta->page)->nbuckets, sizeof(uint32));
-	fh_log_meta_counts(index, meta, copy->entries, live < 0 ? 0 : copy->entries - live);
+	*size = *fh_size_field(copy, level) = number + 1;
+	fx_wal_range(meta, size, sizeof(uint32));
+	if (level == FH_BUCKET_LEVEL)
+		fh_log_meta_counts(index, meta, copy->entries, live < 0 ? 0 : copy->entries - live);
 	fx_wal_finish(&wal);
 
 	fx_release_page(meta->buffer);
 	fx_release_page(added->buffer);
-	fx_count(FX_SPLITS, 1);
+	fx_count(level == FH_BUCKET_LEVEL ? FX_SPLITS : FX_BUFFER_SPLITS, 1);
 
 	/* The old pages' stamp leads to the lower half, which we still hold. */
 	fh_bucket_free_overflow(index, bucket, 0);
@@ -116,28 +133,32 @@ is_large_enough(FhIndex *index, int64 live, int64 incoming)
 }
 
 /*
- * Split the bucket that our copy of the metapage has next, to make room for
+ * Split the bucket or buffer page that our copy of the metapage has next, to make room for
  * incoming more entries than are counted.  No page may be locked.
  *
  * Returns true if the copy has changed and growth should be considered again,
- * and false if the bucket is busy and we were not to wait.
+ * and false if the page is busy and we were not to wait.
  */
 bool
-fh_split(FhIndex *index, int64 incoming, bool wait)
+fh_split(FhIndex *index, FhLevel level, int64 incoming, bool wait)
 {
 	const FhMeta *meta = &index->state->meta;
-	uint32		number = meta->nbuckets;
+	FhSpiral	spiral = fh_spiral(meta, level);
+	uint32		number = spiral.size;
 	FhBucket	bucket = {0};
 	Buffer		buffer;
 	int64		live = -1;
 
-	if (meta->steps[fh_step_of(number)] == 0)
-		fh_add_step(index, number);
+	/* No bucket may come to lie under two buffer pages. */
+	Assert(level == FH_BUCKET_LEVEL || number < meta->nbuckets);
 
-	buffer = fh_read_page(index, fh_bucket_block(meta, number));
+	if (spiral.steps[fh_step_of(level, number)] == 0)
+		fh_add_step(index, level, number);
+
+	buffer = fh_read_page(index, fh_slot_block(meta, level, fh_slot_of(number)));
 	if (wait)
-		fx_lock_page(buffer, BUFFER_LOCK_EXCLUSIVE, FH_RANK_BUCKET);
-	else if (!fx_try_lock_page(buffer, FH_RANK_BUCKET))
+		fx_lock_page(buffer, BUFFER_LOCK_EXCLUSIVE, fh_level_rank(level));
+	else if (!fx_try_lock_page(buffer, fh_level_rank(level)))
 	{
 		ReleaseBuffer(buffer);
 		return false;
@@ -149,25 +170,25 @@ fh_split(FhIndex *index, int64 incoming, bool wait)
 	 */
 	if (fh_head(BufferGetPage(buffer))->owner != number)
 		fh_refresh_meta(index);
-	if (meta->nbuckets != number)
+	if (fh_spiral(meta, level).size != number)
 	{
 		fx_release_page(buffer);
 		return true;
 	}
-	fh_check_page(index, buffer, FH_BUCKET, number, 0);
+	fh_check_page(index, buffer, spiral.kind, number, 0);
 
 	/*
 	 * A bucket is a fair sample of the index.  If it has dead entries so have
 	 * the others, which will shed them when they fill up.
 	 */
 	fh_bucket_load(index, buffer, &bucket);
-	if (fh_shed_bucket(index, &bucket) > 0)
+	if (level == FH_BUCKET_LEVEL && fh_shed_bucket(index, &bucket) > 0)
 		live = bucket.nentries / log2(1 + 1.0 / number);
 
 	if (live >= 0 && is_large_enough(index, live, incoming))
 		fx_count(FX_SPLITS_AVOIDED, 1);
 	else
-		switch_to_halves(index, &bucket, live);
+		switch_to_halves(index, level, &bucket, live);
 
 	fh_bucket_release(&bucket);
 	fx_release_page(buffer);

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * split.h
- *	  Splitting the next bucket.
+ *	  Splitting the next bucket, or the next buffer page.
  *
  *-------------------------------------------------------------------------
  */
@@ -11,6 +11,7 @@
 #include "hash/storage/index.h"
 
 extern uint32 fh_buckets_for(Relation rel, double entries);
-extern bool fh_split(FhIndex *index, int64 incoming, bool wait);
+extern uint32 fh_buffers_for(uint32 nbuckets);
+extern bool fh_split(FhIndex *index, FhLevel level, int64 incoming, bool wait);
 
 #endif							/* FH_SPLIT_H */

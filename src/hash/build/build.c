@@ -13,13 +13,18 @@
 #include "hash/build/collect.h"
 #include "hash/build/load.h"
 #include "hash/build/parallel.h"
+#include "hash/storage/index.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "shared/method.h"
 #include "shared/state.h"
 #include "utils/guc.h"
 
+/* So many that the writers of a small index do not queue for one. */
+#define FIRST_BUFFER_PAGES	16
+
 static int	debug_seed = 0;
+static int	debug_buffer_pages = 0;
 static int	debug_group_shift = FH_MAX_GROUP_SHIFT;
 
 void
@@ -29,6 +34,11 @@ fh_build_init(void)
 							"Sets the hash seed of new indexes, for repeatable tests.",
 							"Zero picks one at random.",
 							&debug_seed, 0, 0, PG_INT32_MAX,
+							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+	DefineCustomIntVariable("fasthash.debug_buffer_pages",
+							"Gives every new index a write buffer of at least this many pages, for tests.",
+							"Zero leaves it to the index's options.",
+							&debug_buffer_pages, 0, 0, FIRST_BUFFER_PAGES,
 							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 	DefineCustomIntVariable("fasthash.debug_group_shift",
 							"Makes each bitmap page of new indexes cover 2^n blocks, for tests.",
@@ -61,6 +71,8 @@ fh_build_phase_name(int64 phase)
 static void
 begin_meta(FhMeta *meta, Relation index)
 {
+	const FhOptions *options = (const FhOptions *) index->rd_options;
+
 	memset(meta, 0, sizeof(FhMeta));
 	meta->magic = FH_MAGIC;
 	meta->version = FH_VERSION;
@@ -68,6 +80,13 @@ begin_meta(FhMeta *meta, Relation index)
 	meta->seeded_columns = fh_choose_seeded_columns(index);
 	meta->features = meta->seeded_columns != 0 ? FH_FEATURE_SEEDED : 0;
 	meta->group_shift = debug_group_shift;
+
+	/* The loader adds what the number of buckets calls for. */
+	meta->nbuffers = debug_buffer_pages;
+	if (meta->nbuffers == 0 && options && options->write_buffer)
+		meta->nbuffers = FIRST_BUFFER_PAGES;
+	if (fh_has_buffer(meta))
+		meta->features |= FH_FEATURE_BUFFER;
 }
 
 static void

@@ -3,7 +3,7 @@
  * load.c
  *	  Building an index: writing sorted entries to a new file.
  *
- * The file is written from start to end: posting trees, then buckets in hash
+ * The file is written from start to end: posting trees, then any buffer pages, then buckets in hash
  * order, then overflow pages.  Only the metapage comes out of turn.  The trees
  * go first because what they leave over decides the number of buckets.
  *
@@ -155,6 +155,22 @@ write_bucket(FhLoader *loader, const FhBucket *bucket)
 	}
 }
 
+/* Write a buffer of empty pages, at least as many as the metapage has so far. */
+static void
+write_buffer(FhLoader *loader)
+{
+	FhMeta	   *meta = loader->meta;
+	PGAlignedBlock page;
+
+	meta->nbuffers = meta->base_buffers = Max(meta->nbuffers, fh_buffers_for(meta->nbuckets));
+	meta->base_buffer_block = fh_skip_bitmap(meta, meta->nblocks);
+	for (uint32 rank = 0; rank < meta->nbuffers; rank++)
+	{
+		fh_init_page(page.data, FH_BUFFER, fh_bucket_at_rank(meta->nbuffers, rank), 0);
+		append_page(loader, page.data);
+	}
+}
+
 /* Second reading. */
 static void
 write_buckets(FhLoader *loader)
@@ -217,8 +233,11 @@ fh_load(Relation index, ForkNumber fork, FhMeta *meta, FhSpool *spool,
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_POSTINGS);
 	write_trees(&loader);
 
+	/* No bucket may lie under two buffer pages. */
 	meta->entries = spool->kept;
-	meta->nbuckets = meta->base_buckets = fh_buckets_for(index, spool->kept);
+	meta->nbuckets = meta->base_buckets = Max(fh_buckets_for(index, spool->kept), meta->nbuffers);
+	if (fh_has_buffer(meta))
+		write_buffer(&loader);
 	meta->base_block = fh_skip_bitmap(meta, meta->nblocks);
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_BUCKETS);
 	fh_spool_rewind(spool);
@@ -226,8 +245,8 @@ fh_load(Relation index, ForkNumber fork, FhMeta *meta, FhSpool *spool,
 	write_overflow_pages(&loader);
 
 	fh_init_page(page.data, FH_META, 0, 0);
-	memcpy(fh_meta(page.data), meta, sizeof(FhMeta));
-	fh_page_set_used(page.data, sizeof(FhMeta));
+	memcpy(fh_meta(page.data), meta, fh_meta_size(meta));
+	fh_page_set_used(page.data, fh_meta_size(meta));
 	write_page(&loader, FH_META_BLOCK, page.data);
 	smgr_bulk_finish(loader.writer);
 }

@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "hash/bucket/bucket.h"
+#include "hash/bucket/lookup.h"
 #include "hash/bucket/posting.h"
 #include "hash/check/survey.h"
 #include "hash/format/sort.h"
@@ -43,7 +44,7 @@ static void
 check_head(FhIndex *index, BlockNumber block, Page page)
 {
 	const FhPageHead *head = fh_head(page);
-	bool		first = head->kind == FH_BUCKET;
+	bool		first = head->kind == FH_BUCKET || head->kind == FH_BUFFER;
 	bool		chained = first || head->kind == FH_OVERFLOW;
 
 	if (((PageHeader) page)->pd_special != BLCKSZ ||
@@ -90,10 +91,9 @@ check_entry_page(FhIndex *index, Buffer bucket, Buffer buffer)
 	{
 		const FhBody *body = fh_body(page, i);
 
-		if (!fh_bucket_owns(fh_head(page)->owner,
-							(uint32) body->hash_high << 16 | fh_tags(page)[i]))
-			fh_corrupt(index, block, "Entry %d does not belong in bucket %u.",
-					   i, fh_head(page)->owner);
+		if (!fh_bucket_owns(fh_head(page)->owner, fh_hash_at(page, i)))
+			fh_corrupt(index, block, "Entry %d does not belong %s %u.", i,
+					   fh_head(page)->kind == FH_BUFFER ? "on buffer page" : "in bucket", fh_head(page)->owner);
 		if (fh_is_pointer(&body->tid) &&
 			(!(fh_head(BufferGetPage(bucket))->flags & FH_HAS_POINTERS) ||
 			 !BlockNumberIsValid(ItemPointerGetBlockNumberNoCheck(&body->tid))))
@@ -205,6 +205,49 @@ survey_bucket(FhIndex *index, uint32 hash, FhBucket *bucket, FhSurvey *survey)
 	return fh_bucket_last_hash(bucket->number);
 }
 
+/* Check that an entry from a buffer page is not in the index twice, wherever it is by now. */
+static void
+check_single(FhIndex *index, BlockNumber block, const FhEntry *entry, FhMatches *matches)
+{
+	FhOwners	owners = fh_share_owners(index, entry->hash);
+	FhTid		tid = fh_tid_pack(&entry->tid);
+	int			copies = 0;
+
+	fh_find(index, owners, entry->hash, tid, true, false, matches);
+	fh_release_owners(owners);
+
+	for (int i = 0; i < matches->count; i++)
+		copies += matches->tids[i] == tid;
+	if (copies > 1)
+		fh_corrupt(index, block, "An entry of hash %u is on the buffer page twice, or in its bucket too.",
+				   entry->hash);
+}
+
+/* Survey the buffer page that starts at a hash, and return its last hash. */
+static uint32
+survey_buffer_page(FhIndex *index, uint32 hash, FhBucket *copy, FhSurvey *survey)
+{
+	Buffer		buffer = fh_lock_buffer_page(index, hash, BUFFER_LOCK_SHARE);
+	BlockNumber block = BufferGetBlockNumber(buffer);
+	FhMatches	matches;
+
+	fh_bucket_load(index, buffer, copy);
+	check_entry_page(index, buffer, buffer);
+	fx_release_page(buffer);
+
+	fh_matches_init(&matches);
+	fh_sort_entries(copy->entries, copy->nentries);
+	for (int i = 0; i < copy->nentries; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		check_single(index, block, &copy->entries[i], &matches);
+	}
+	fh_matches_release(&matches);
+
+	survey->entries += copy->nentries;
+	return fh_bucket_last_hash(copy->number);
+}
+
 /* Check a block that seemed free, unless it has been claimed since. */
 static void
 check_free_block(FhIndex *index, BlockNumber block)
@@ -256,26 +299,46 @@ survey_meta(FhIndex *index, FhSurvey *survey)
 	Buffer		buffer = fh_lock_meta(index, BUFFER_LOCK_SHARE);
 	const FhMeta *meta = fh_meta(BufferGetPage(buffer));
 	BlockNumber previous = FH_META_BLOCK;
-	uint32		slot = 0;
+	FhExtentWalk walk = {0};
 
 	check_head(index, FH_META_BLOCK, BufferGetPage(buffer));
 	if (!is_spare(index, meta->spare, sizeof(meta->spare)))
 		fh_corrupt(index, FH_META_BLOCK, "The metapage's spare bytes are not zero.");
 
 	/* The copy has exactly the steps that there should be. */
-	if (memcmp(meta->steps, copy->steps, sizeof(meta->steps)) != 0)
+	if (memcmp((const char *) meta + offsetof(FhMeta, steps), (const char *) copy + offsetof(FhMeta, steps),
+			   fh_meta_size(meta) - offsetof(FhMeta, steps)) != 0)
 		fh_corrupt(index, FH_META_BLOCK, "The metapage has a step that no bucket calls for.");
 	fx_release_page(buffer);
 
-	for (; fh_extent_end(copy, slot) != 0; slot = fh_extent_end(copy, slot))
+	while (fh_next_extent(copy, &walk))
 	{
-		if (fh_extent_first_block(copy, slot) <= previous)
-			fh_corrupt(index, FH_META_BLOCK, "Slot %u overlaps earlier ones.", slot);
-		previous = fh_extent_last_block(copy, slot);
+		if (walk.extent.first_block <= previous)
+			fh_corrupt(index, FH_META_BLOCK, "The slots from block %u on overlap earlier ones.", walk.extent.first_block);
+		previous = walk.extent.last_block;
 	}
-	survey->slots = slot;
+	survey->slots = (int64) walk.passed[FH_BUCKET_LEVEL] + walk.passed[FH_BUFFER_LEVEL];
 
 	fh_check_length(index);
+}
+
+/* Count the entries in the buffer, reading nothing else.  No page may be locked. */
+int64
+fh_count_buffered(FhIndex *index)
+{
+	int64		entries = 0;
+
+	fh_refresh_meta(index);
+	for (uint64 hash = 0; fh_has_buffer(&index->state->meta) && hash <= PG_UINT32_MAX;)
+	{
+		Buffer		buffer = fh_lock_buffer_page(index, hash, BUFFER_LOCK_SHARE);
+
+		entries += fh_page_count(BufferGetPage(buffer));
+		hash = (uint64) fh_bucket_last_hash(fh_head(BufferGetPage(buffer))->owner) + 1;
+		fx_release_page(buffer);
+		CHECK_FOR_INTERRUPTS();
+	}
+	return entries;
 }
 
 /* Raises index_corrupted at the first fault.  No page may be locked. */
@@ -292,6 +355,11 @@ fh_survey(FhIndex *index, FhSurvey *survey)
 	{
 		CHECK_FOR_INTERRUPTS();
 		hash = (uint64) survey_bucket(index, hash, &bucket, survey) + 1;
+	}
+	for (uint64 hash = 0; fh_has_buffer(&index->state->meta) && hash <= PG_UINT32_MAX;)
+	{
+		CHECK_FOR_INTERRUPTS();
+		hash = (uint64) survey_buffer_page(index, hash, &bucket, survey) + 1;
 	}
 	survey_bitmaps(index, survey);
 

@@ -13,7 +13,7 @@
 /* Exact, unless the index changed during the walk. */
 typedef struct FhSurvey
 {
-	int64		entries;		/* of rows, in chains and in trees */
+	int64		entries;		/* of rows, in chains, trees and the buffer */
 	int64		slots;			/* in use or not */
 	int64		bitmap_pages;
 	int64		overflow_pages;
@@ -22,6 +22,7 @@ typedef struct FhSurvey
 	int			longest_chain;	/* in pages */
 } FhSurvey;
 
+extern int64 fh_count_buffered(FhIndex *index);
 extern void fh_survey(FhIndex *index, FhSurvey *survey);
 
 #endif							/* FH_SURVEY_H */

@@ -23,6 +23,11 @@
  * number's last 1 bit and the zeros after it gives the slot, so 6 has stayed in
  * the slot of 3, and 7 has the new slot 3, whose block is in the metapage.
  *
+ * The write buffer is a second level of the same form, whose "buckets" are its
+ * pages.  It has no more of them than there are buckets, so its splits are among
+ * those that the buckets have been through: each bucket's range lies within one
+ * buffer page's.
+ *
  *-------------------------------------------------------------------------
  */
 #ifndef FH_ADDRESS_H
@@ -30,6 +35,47 @@
 
 #include "hash/format/format.h"
 #include "port/pg_bitutils.h"
+
+typedef enum FhLevel
+{
+	FH_BUCKET_LEVEL,
+	FH_BUFFER_LEVEL
+} FhLevel;
+
+/* What the metapage and the format say of one level. */
+typedef struct FhSpiral
+{
+	FhPageKind	kind;
+	uint32		size;			/* zero for a buffer that the index lacks */
+	uint32		max_size;
+	uint32		base_size;
+	BlockNumber base_block;
+	const BlockNumber *steps;
+} FhSpiral;
+
+static inline FhSpiral
+fh_spiral(const FhMeta *meta, FhLevel level)
+{
+	FhSpiral	buckets = {FH_BUCKET, meta->nbuckets, FH_MAX_BUCKETS,
+	meta->base_buckets, meta->base_block, meta->steps};
+	FhSpiral	buffer = {FH_BUFFER, meta->nbuffers, FH_MAX_BUFFERS,
+	meta->base_buffers, meta->base_buffer_block, meta->buffer_steps};
+
+	return level == FH_BUCKET_LEVEL ? buckets : buffer;
+}
+
+/* The same fields, to be changed. */
+static inline uint32 *
+fh_size_field(FhMeta *meta, FhLevel level)
+{
+	return level == FH_BUCKET_LEVEL ? &meta->nbuckets : &meta->nbuffers;
+}
+
+static inline BlockNumber *
+fh_step_fields(FhMeta *meta, FhLevel level)
+{
+	return level == FH_BUCKET_LEVEL ? meta->steps : meta->buffer_steps;
+}
 
 /*
  * Read hash as u in [0, 1) and return about 2^u, with 32 fraction bits.  The
@@ -70,28 +116,41 @@ fh_slot_of(uint32 bucket)
 }
 
 /*
- * A step is the slots that agree in their top six bits, so it adds at most
- * 1/32 to the index.  This is the logarithm of its size.
+ * A step is the slots that agree in their leading one and this many more bits,
+ * so it adds at most 1/32 to the buckets, or 1/8 to the buffer.
  */
 static inline int
-fh_step_shift(uint32 slot)
+fh_step_bits(FhLevel level)
 {
-	return slot < 64 ? 0 : pg_leftmost_one_pos32(slot) - 5;
+	return level == FH_BUCKET_LEVEL ? 5 : 3;
+}
+
+/* The logarithm of the size of slot's step. */
+static inline int
+fh_step_shift(FhLevel level, uint32 slot)
+{
+	return slot < 2U << fh_step_bits(level) ? 0 : pg_leftmost_one_pos32(slot) - fh_step_bits(level);
 }
 
 static inline int
-fh_step_of(uint32 slot)
+fh_step_of(FhLevel level, uint32 slot)
 {
-	int			shift = fh_step_shift(slot);
+	int			shift = fh_step_shift(level, slot);
 
-	return 32 * shift + (slot >> shift);
+	return (shift << fh_step_bits(level)) + (slot >> shift);
 }
 
-/* The first slot of the step after that of slot. */
+/* The first slot of slot's step, and that of the step after it. */
 static inline uint32
-fh_step_end(uint32 slot)
+fh_step_start(FhLevel level, uint32 slot)
 {
-	return (slot | ((1U << fh_step_shift(slot)) - 1)) + 1;
+	return slot & (~0U << fh_step_shift(level, slot));
+}
+
+static inline uint32
+fh_step_end(FhLevel level, uint32 slot)
+{
+	return (slot | ((1U << fh_step_shift(level, slot)) - 1)) + 1;
 }
 
 static inline uint32
@@ -155,60 +214,76 @@ fh_bucket_at_rank(uint32 nbuckets, uint32 rank)
 	return bucket < 2 * nbuckets ? bucket : bucket - nbuckets;
 }
 
-static inline BlockNumber
-fh_slot_block(const FhMeta *meta, uint32 slot)
+static pg_attribute_always_inline BlockNumber
+fh_slot_block(const FhMeta *meta, FhLevel level, uint32 slot)
 {
-	uint32		base = meta->base_buckets;
+	FhSpiral	spiral = fh_spiral(meta, level);
+	uint32		base = spiral.base_size;
 	uint32		bucket = 2 * slot + 1;
 
 	if (slot >= base)
-	{
-		uint32		first = slot & (~0U << fh_step_shift(slot));
-
-		return fh_block_after(meta, meta->steps[fh_step_of(slot)],
-							  slot - Max(first, base));
-	}
+		return fh_block_after(meta, spiral.steps[fh_step_of(level, slot)],
+							  slot - Max(fh_step_start(level, slot), base));
 
 	/* Find the bucket that had this slot when the index was built. */
 	if (bucket < base)
 		bucket <<= pg_leftmost_one_pos32(base) - pg_leftmost_one_pos32(bucket);
 	if (bucket < base)
 		bucket <<= 1;
-	return fh_block_after(meta, meta->base_block, fh_bucket_rank(base, bucket));
+	return fh_block_after(meta, spiral.base_block, fh_bucket_rank(base, bucket));
 }
 
 static inline BlockNumber
 fh_bucket_block(const FhMeta *meta, uint32 bucket)
 {
-	return fh_slot_block(meta, fh_slot_of(bucket));
+	return fh_slot_block(meta, FH_BUCKET_LEVEL, fh_slot_of(bucket));
 }
 
-/*
- * Slots lie in extents: the base, then each step.  Return the slot after the
- * extent that starts at slot, or 0 if there is no such extent.
- */
-static inline uint32
-fh_extent_end(const FhMeta *meta, uint32 slot)
+/* Slots of one level that lie together: its base, or one step. */
+typedef struct FhExtent
 {
-	if (slot < meta->base_buckets)
-		return meta->base_buckets;
-	if (slot == FH_MAX_BUCKETS || meta->steps[fh_step_of(slot)] == 0)
-		return 0;
-	return fh_step_end(slot);
+	uint32		end;			/* the slot after them, or 0 for no extent */
+	BlockNumber first_block;
+	BlockNumber last_block;
+} FhExtent;
+
+/* The extent that starts at slot, which is 0 or the end of another. */
+static inline FhExtent
+fh_extent_at(const FhMeta *meta, FhLevel level, uint32 slot)
+{
+	FhSpiral	spiral = fh_spiral(meta, level);
+	FhExtent	extent = {spiral.base_size, spiral.base_block};
+
+	if (slot > 0)
+	{
+		extent.first_block = slot < spiral.max_size ? spiral.steps[fh_step_of(level, slot)] : 0;
+		extent.end = extent.first_block != 0 ? fh_step_end(level, slot) : 0;
+	}
+	if (extent.end != 0)
+		extent.last_block = fh_block_after(meta, extent.first_block, extent.end - slot - 1);
+	return extent;
 }
 
-/* The extent's first block, and its last. */
-static inline BlockNumber
-fh_extent_first_block(const FhMeta *meta, uint32 slot)
+/* A walk through the extents of both levels, in the file's order.  Start it zeroed. */
+typedef struct FhExtentWalk
 {
-	return slot == 0 ? meta->base_block : meta->steps[fh_step_of(slot)];
-}
+	uint32		passed[2];		/* slots, by level */
+	FhExtent	extent;
+} FhExtentWalk;
 
-static inline BlockNumber
-fh_extent_last_block(const FhMeta *meta, uint32 slot)
+static inline bool
+fh_next_extent(const FhMeta *meta, FhExtentWalk *walk)
 {
-	return fh_block_after(meta, fh_extent_first_block(meta, slot),
-						  fh_extent_end(meta, slot) - slot - 1);
+	FhExtent	buckets = fh_extent_at(meta, FH_BUCKET_LEVEL, walk->passed[FH_BUCKET_LEVEL]);
+	FhExtent	buffer = fh_extent_at(meta, FH_BUFFER_LEVEL, walk->passed[FH_BUFFER_LEVEL]);
+	FhLevel		level = buffer.end != 0 && (buckets.end == 0 || buffer.first_block < buckets.first_block) ?
+	FH_BUFFER_LEVEL : FH_BUCKET_LEVEL;
+
+	walk->extent = level == FH_BUCKET_LEVEL ? buckets : buffer;
+	if (walk->extent.end == 0)
+		return false;
+	walk->passed[level] = walk->extent.end;
+	return true;
 }
 
 /* Return the lowest hash that warps to point or beyond, or else 2^32. */

@@ -8,8 +8,8 @@
  *
  * 	meta | bitmap | ... | bitmap | ...
  *
- * Any other block is a slot, which holds a bucket's first page or waits to, or
- * else is an overflow, posting or free page.
+ * Any other block is a slot, which holds a bucket's first page or a buffer page,
+ * or waits to, or else is an overflow, posting or free page.
  *
  * Every page starts with an FhPageHead of 64 bytes.  With 8 kB blocks:
  *
@@ -24,6 +24,8 @@
  * and bodies downwards from the page's end, FH_STRIDE entries at a time, and
  * pd_lower and pd_upper follow them.  No hash has a zero tag, so the first
  * zero tag ends the entries, and an insert has no count to update.
+ *
+ * A buffer page is laid out as a bucket's, but has no flag, link or pointer.
  *
  * Dead marks always lie between pd_lower and pd_upper.  They are hints, and
  * are never logged.  Fields called spare are zero, unless a feature or an
@@ -42,7 +44,11 @@
 
 /* Some columns are hashed with the seed; see seeded_columns. */
 #define FH_FEATURE_SEEDED	0x0001
-#define FH_KNOWN_FEATURES	FH_FEATURE_SEEDED
+
+/* Some entries are in a write buffer; see nbuffers. */
+#define FH_FEATURE_BUFFER	0x0002
+
+#define FH_KNOWN_FEATURES	(FH_FEATURE_SEEDED | FH_FEATURE_BUFFER)
 
 #define FH_META_BLOCK		0
 
@@ -53,7 +59,8 @@ typedef enum FhPageKind
 	FH_BUCKET,
 	FH_OVERFLOW,
 	FH_POSTING,
-	FH_FREE						/* a page of zeros is free, too */
+	FH_FREE,					/* a page of zeros is free, too */
+	FH_BUFFER
 } FhPageKind;
 
 /* Flag of a bucket page: its chain may hold pointers to posting trees. */
@@ -67,7 +74,8 @@ typedef struct FhPageHead
 
 	/*
 	 * The bucket's number on its pages, where 0 would mean that the page owns
-	 * no hashes; the hash on a posting page; the group on a bitmap page.
+	 * no hashes; a buffer page's own number; the hash on a posting page; the
+	 * group on a bitmap page.
 	 */
 	uint32		owner;
 	BlockNumber next;			/* in a bucket's chain, else invalid */
@@ -75,7 +83,10 @@ typedef struct FhPageHead
 	/* Position in a bucket's chain, or height above a posting tree's leaves. */
 	uint32		depth;
 
-	/* On a bucket page: advances whenever its entries move or go. */
+	/*
+	 * On a bucket or buffer page: advances whenever its entries leave the
+	 * index, or are rewritten.
+	 */
 	uint32		generation;
 	uint32		spare[5];
 } FhPageHead;
@@ -86,6 +97,8 @@ typedef struct FhPageHead
 /* Slots are added in steps; see address.h. */
 #define FH_MAX_BUCKETS		(1U << 28)
 #define FH_MAX_STEPS		768
+#define FH_MAX_BUFFERS		(1U << 24)
+#define FH_MAX_BUFFER_STEPS	176
 
 #define FH_MIN_GROUP_SHIFT	6
 #define FH_MAX_GROUP_SHIFT	(BLCKSZ >= 8192 ? 15 : 14)
@@ -103,13 +116,21 @@ typedef struct FhMeta
 	uint32		nbuckets;		/* numbered nbuckets to 2 * nbuckets - 1 */
 	BlockNumber nblocks;		/* the file may be longer */
 	uint32		extras;			/* features that a reader may ignore */
-	int64		entries;		/* in bucket chains, roughly */
+	int64		entries;		/* in chains and in the buffer, roughly */
 	int64		dead;			/* how many of those are thought dead */
 	uint32		seeded_columns; /* bit i: column i + 1 uses support function 2 */
-	uint32		spare[17];
+
+	/* As for the buckets, with FH_FEATURE_BUFFER; otherwise zero. */
+	uint32		base_buffers;
+	BlockNumber base_buffer_block;
+	uint32		nbuffers;		/* never more than nbuckets */
+	uint32		spare[14];
 
 	/* Block of each step's first slot past the base, or 0 if not added. */
 	BlockNumber steps[FH_MAX_STEPS];
+
+	/* Without FH_FEATURE_BUFFER, pd_lower ends the page before these. */
+	BlockNumber buffer_steps[FH_MAX_BUFFER_STEPS];
 } FhMeta;
 
 typedef struct FhBody
@@ -146,6 +167,7 @@ StaticAssertDecl(BLCKSZ >= 4096, "fasthash needs blocks of at least 4 kB");
 StaticAssertDecl(sizeof(FhPageHead) == FH_HEAD_SIZE, "page head changed");
 StaticAssertDecl(offsetof(FhMeta, entries) == 40, "metapage changed");
 StaticAssertDecl(offsetof(FhMeta, seeded_columns) == 56, "metapage changed");
+StaticAssertDecl(offsetof(FhMeta, base_buffers) == 60, "metapage changed");
 StaticAssertDecl(offsetof(FhMeta, steps) == 128, "metapage changed");
 StaticAssertDecl(sizeof(FhMeta) <= FH_PAGE_ROOM, "metapage overflows");
 StaticAssertDecl(sizeof(FhBody) == 8, "entry changed");
@@ -189,6 +211,18 @@ fh_meta(Page page)
 	return (FhMeta *) (page + FH_HEAD_SIZE);
 }
 
+static inline int
+fh_meta_size(const FhMeta *meta)
+{
+	return meta->features & FH_FEATURE_BUFFER ? sizeof(FhMeta) : offsetof(FhMeta, buffer_steps);
+}
+
+static inline bool
+fh_has_buffer(const FhMeta *meta)
+{
+	return meta->nbuffers != 0;
+}
+
 /* A set bit stands for a block that is in use, or not yet added. */
 static inline uint8 *
 fh_bits(Page page)
@@ -206,6 +240,12 @@ static inline FhBody *
 fh_body(Page page, int position)
 {
 	return (FhBody *) (page + BLCKSZ) - 1 - position;
+}
+
+static inline uint32
+fh_hash_at(Page page, int position)
+{
+	return (uint32) fh_body(page, position)->hash_high << 16 | fh_tags(page)[position];
 }
 
 static inline uint8 *

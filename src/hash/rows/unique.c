@@ -12,7 +12,7 @@
  */
 #include "postgres.h"
 
-#include "hash/bucket/append.h"
+#include "hash/bucket/buffer.h"
 #include "hash/bucket/lookup.h"
 #include "hash/format/sort.h"
 #include "hash/rows/row.h"
@@ -40,25 +40,25 @@ typedef enum FhVerdict
 	FH_OWN_ROW_DEAD
 } FhVerdict;
 
-/* Under the bucket's lock, list the rows that may have our key. */
+/* Under the owners' locks, list the rows that may have our key. */
 static void
-find_suspects(FhInsertCheck *check, Buffer bucket)
+find_suspects(FhInsertCheck *check, FhOwners owners)
 {
 	FhIndex    *index = check->index;
 	uint32		hash = check->entry->hash;
 	FhMatches	found;
 	FhTid		from = 0;
 
-	fx_assert_page_locked(bucket, BUFFER_LOCK_EXCLUSIVE);
+	fx_assert_page_locked(fh_first_owner(owners), BUFFER_LOCK_EXCLUSIVE);
 	/* If an entry has gone, its TID can have come back with another key. */
-	if (!fh_matches_are_current(&check->cleared, bucket))
+	if (!fh_matches_are_current(&check->cleared, owners))
 		check->cleared.count = 0;
 
 	check->suspects.count = 0;
 	fh_matches_init(&found);
 	do
 	{
-		fh_find(index, bucket, hash, from, true, true, &found);
+		fh_find(index, owners, hash, from, true, true, &found);
 		for (int i = 0; i < found.count; i++)
 		{
 			FhTid		tid = found.tids[i];
@@ -74,13 +74,13 @@ find_suspects(FhInsertCheck *check, Buffer bucket)
 			if (table_index_fetch_tuple_check(index->heap, &pointer, &dirty, &dead))
 				fh_matches_add(&check->suspects, tid);
 			else if (dead)
-				fh_mark_dead(index, bucket, hash, &tid, 1);
+				fh_mark_dead(index, owners, hash, &tid, 1);
 		}
 		from = found.high + 1;
 	} while (found.high < FH_LAST_TID);
 
 	check->cleared.bucket = found.bucket;
-	check->cleared.generation = found.generation;
+	check->cleared.buffer_page = found.buffer_page;
 }
 
 /*
@@ -159,29 +159,32 @@ fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
 {
 	FhInsertCheck check = {index, entry, values, isnull, mode};
 	FhVerdict	verdict = FH_LOOK_AGAIN;
-	Buffer		bucket;
+	FhOwners	owners;
+	bool		buffered = fh_has_buffer(&index->state->meta);
 
 	fh_matches_init(&check.suspects);
 	fh_matches_init(&check.cleared);
 	for (;;)
 	{
-		bucket = fh_lock_bucket(index, entry->hash, BUFFER_LOCK_EXCLUSIVE);
+		owners = fh_lock_owners(index, entry->hash, BUFFER_LOCK_EXCLUSIVE, BUFFER_LOCK_SHARE);
 		if (verdict != FH_LOOK_AGAIN || fh_key_is_exempt(index->rel, isnull))
 			break;
-		find_suspects(&check, bucket);
+		find_suspects(&check, owners);
 		if (check.suspects.count == 0)
 			break;
-		fx_release_page(bucket);
+		fh_release_owners(owners);
 		verdict = judge_suspects(&check);
 	}
 
 	/*
-	 * We still hold the lock under which we last looked, so of two writers of
-	 * one key, the second finds the entry of the first.
+	 * We keep the exclusive lock under which we last looked, so of two
+	 * writers of one key, the second finds the entry of the first.
 	 */
+	if (buffered)
+		fx_release_page(owners.bucket);
 	if (mode != UNIQUE_CHECK_EXISTING)
-		fh_append(index, bucket, entry, 1);
-	fx_release_page(bucket);
+		fh_append_to_target(index, fh_first_owner(owners), buffered, entry, 1);
+	fx_release_page(fh_first_owner(owners));
 
 	if (check.reader)
 		fh_row_close(check.reader);

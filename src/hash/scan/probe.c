@@ -303,16 +303,20 @@ fh_probes_pass_has(const FhProbes *probes, const int *positions)
 	return combination / probes->pass_size == probes->pass;
 }
 
-/* List the hashes that from's bucket has, from there on in one direction. */
+/* List the hashes that from's bucket has or is due, from there on in one direction. */
 static void
 list_bucket(FhProbes *probes, FhIndex *index, uint32 from, bool forward)
 {
 	FhBucket	bucket = {0};
+	FhOwners	owners;
 
 	CHECK_FOR_INTERRUPTS();
-	fh_bucket_load(index, fh_lock_bucket(index, from, BUFFER_LOCK_SHARE), &bucket);
-	fx_test_for_old_snapshot(probes->desc->xs_snapshot, index->rel, bucket.buffer);
-	fx_release_page(bucket.buffer);
+	owners = fh_share_owners(index, from);
+	fh_bucket_load(index, owners.bucket, &bucket);
+	if (owners.buffer_page != InvalidBuffer)
+		fh_bucket_add_page(index, owners.buffer_page, &bucket);
+	fh_test_for_old_snapshot(index, owners, probes->desc->xs_snapshot);
+	fh_release_owners(owners);
 
 	probes->low = forward ? from : fh_bucket_first_hash(bucket.number);
 	probes->high = forward ? fh_bucket_last_hash(bucket.number) : from;

@@ -160,17 +160,17 @@ fh_add_free_pages(FhIndex *index, Buffer metabuf)
  * large it is, only its last block is written.  No page may be locked.
  */
 void
-fh_add_step(FhIndex *index, uint32 slot)
+fh_add_step(FhIndex *index, FhLevel level, uint32 slot)
 {
 	FhMeta	   *copy = &index->state->meta;
 	Buffer		metabuf = fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE);
-	int			step = fh_step_of(slot);
+	int			step = fh_step_of(level, slot);
 
-	if (copy->steps[step] == 0)
+	if (fh_step_fields(copy, level)[step] == 0)
 	{
 		BlockNumber first = fh_skip_bitmap(copy, copy->nblocks);
-		BlockNumber last = prepare_blocks(index, first, fh_step_end(slot) - slot, false);
-		BlockNumber *start = &fh_meta(BufferGetPage(metabuf))->steps[step];
+		BlockNumber last = prepare_blocks(index, first, fh_step_end(level, slot) - slot, false);
+		BlockNumber *start = fh_step_fields(fh_meta(BufferGetPage(metabuf)), level) + step;
 		FxWal		wal;
 		FxWalBlock *meta;
 
@@ -178,7 +178,7 @@ fh_add_step(FhIndex *index, uint32 slot)
 		meta = fx_wal_add(&wal, metabuf);
 
 		fx_wal_enter(&wal);
-		*start = copy->steps[step] = first;
+		*start = fh_step_fields(copy, level)[step] = first;
 		fx_wal_range(meta, start, sizeof(BlockNumber));
 		publish_blocks(index, meta, last);
 		fx_wal_finish(&wal);

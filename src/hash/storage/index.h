@@ -25,19 +25,28 @@
 /* The order in which pages are locked; see src/README.md. */
 typedef enum FhLockRank
 {
-	FH_RANK_BUCKET = 1,			/* one bucket's first page */
-	FH_RANK_OWNED,				/* its other pages, and the slot it splits
-								 * into */
+	FH_RANK_BUFFER = 1,			/* one buffer page */
+	FH_RANK_BUCKET,				/* one bucket's first page */
+	FH_RANK_OWNED,				/* its other pages; the slot that either
+								 * splits into */
 	FH_RANK_META,
 	FH_RANK_BITMAP,				/* one of them */
 	FH_RANK_UNUSED				/* one page that is free, or may be */
 } FhLockRank;
+
+static inline FhLockRank
+fh_level_rank(FhLevel level)
+{
+	return level == FH_BUCKET_LEVEL ? FH_RANK_BUCKET : FH_RANK_BUFFER;
+}
 
 typedef struct FhOptions
 {
 	int32		vl_len_;
 	int			fillfactor;
 	int			method;			/* unused: only dumps need this option */
+	bool		write_buffer;	/* for the next build; the metapage tells what
+								 * is */
 } FhOptions;
 
 /* What a backend remembers about an index. */
@@ -61,7 +70,7 @@ typedef struct FhIndex
 	BlockNumber freed;			/* pages freed through this handle */
 } FhIndex;
 
-/* Note entries added to bucket chains, or removed from them. */
+/* Note entries added to chains or the buffer, or removed from them. */
 static inline void
 fh_count_entries(FhIndex *index, int64 change)
 {

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * link.c
- *	  From a hash to its locked bucket, and on along the links of its pages.
+ *	  From a hash to the locked pages that own it, and on along their links.
  *
  *-------------------------------------------------------------------------
  */
@@ -12,6 +12,14 @@
 #include "hash/storage/meta.h"
 #include "hash/storage/page.h"
 #include "hash/storage/recent.h"
+#include "shared/fault.h"
+
+/* Where our copy of the metapage sends a hash, on one level. */
+typedef struct FhLead
+{
+	uint32		number;
+	Buffer		buffer;			/* pinned */
+} FhLead;
 
 /*
  * Lock the overflow or posting page that block from links to.  The caller
@@ -47,44 +55,99 @@ fh_follow_link(FhIndex *index, BlockNumber from, BlockNumber block,
 	return buffer;
 }
 
+static pg_attribute_always_inline FhLead
+pin_owner(FhIndex *index, FhLevel level, uint32 hash, int mode)
+{
+	const FhMeta *meta = &index->state->meta;
+	FhLead		lead = {fh_bucket_of(fh_spiral(meta, level).size, hash)};
+
+	lead.buffer = fh_read_bucket_page(index, fh_slot_block(meta, level, fh_slot_of(lead.number)),
+									  mode == BUFFER_LOCK_SHARE ||
+									  index->rel->rd_index->indisunique);
+	return lead;
+}
+
+static inline bool
+is_owner(Page page, FhPageKind kind, uint32 number)
+{
+	return fh_head(page)->owner == number && fh_head(page)->kind == kind &&
+		fh_head(page)->depth == 0 && fh_entry_bounds_are_sound(page) &&
+		(kind == FH_BUCKET || fh_page_stands_alone(page));
+}
+
+/* Release a lead that is locked and wrong, and lock the page that owns hash. */
+static pg_noinline Buffer
+correct_lead(FhIndex *index, FhLevel level, uint32 hash, int mode, FhLead lead)
+{
+	FhPageKind	kind = fh_spiral(&index->state->meta, level).kind;
+
+	do
+	{
+		uint32		stale = lead.number;
+
+		fx_release_page(lead.buffer);
+		CHECK_FOR_INTERRUPTS();
+		fh_refresh_meta(index);
+		lead = pin_owner(index, level, hash, mode);
+		fx_lock_page(lead.buffer, mode, fh_level_rank(level));
+
+		/*
+		 * The page has split since we copied the metapage, and may again
+		 * before we are back.  But a split changes the metapage along with
+		 * the page, so to be sent to the same one twice is damage.
+		 */
+		if (lead.number == stale)
+			fh_check_page(index, lead.buffer, kind, lead.number, 0);
+	} while (!is_owner(BufferGetPage(lead.buffer), kind, lead.number));
+
+	return lead.buffer;
+}
+
+static pg_attribute_always_inline Buffer
+lock_owner(FhIndex *index, FhLevel level, uint32 hash, int mode, FhLead lead)
+{
+	fx_lock_page(lead.buffer, mode, fh_level_rank(level));
+	if (likely(is_owner(BufferGetPage(lead.buffer), fh_spiral(&index->state->meta, level).kind, lead.number)))
+		return lead.buffer;
+	return correct_lead(index, level, hash, mode, lead);
+}
+
 /*
  * Return the first page of the bucket that owns hash, locked in the given
- * mode.  The caller holds no other page of the index.
+ * mode.  The caller holds no other page of the index, but for the hash's buffer page.
  */
 Buffer
 fh_lock_bucket(FhIndex *index, uint32 hash, int mode)
 {
-	const FhMeta *meta = &index->state->meta;
-	uint32		stale = 0;
+	Assert(fx_holds_no_page() || fx_highest_rank() == FH_RANK_BUFFER);
+	return lock_owner(index, FH_BUCKET_LEVEL, hash, mode, pin_owner(index, FH_BUCKET_LEVEL, hash, mode));
+}
 
+/* The same for the buffer page that owns hash.  No page may be locked. */
+Buffer
+fh_lock_buffer_page(FhIndex *index, uint32 hash, int mode)
+{
 	fx_assert_no_page_locked();
-	for (;;)
-	{
-		uint32		bucket = fh_bucket_of(meta->nbuckets, hash);
-		Buffer		buffer = fh_read_bucket_page(index, fh_bucket_block(meta, bucket),
-												 mode == BUFFER_LOCK_SHARE ||
-												 index->rel->rd_index->indisunique);
-		Page		page = BufferGetPage(buffer);
+	return lock_owner(index, FH_BUFFER_LEVEL, hash, mode, pin_owner(index, FH_BUFFER_LEVEL, hash, mode));
+}
 
-		fx_lock_page(buffer, mode, FH_RANK_BUCKET);
-		if (likely(fh_head(page)->owner == bucket &&
-				   fh_head(page)->kind == FH_BUCKET &&
-				   fh_head(page)->depth == 0 && fh_entry_bounds_are_sound(page)))
-			return buffer;
+/* fh_lock_owners() for an index that has a buffer. */
+FhOwners
+fh_lock_both_owners(FhIndex *index, uint32 hash, int mode, int bucket_mode)
+{
+	/* The bucket may have to be read from disk, which should hold nobody up. */
+	FhLead		lead = pin_owner(index, FH_BUCKET_LEVEL, hash, bucket_mode);
+	FhOwners	owners;
 
-		/*
-		 * The bucket has split since we copied the metapage, and may again
-		 * before we are back.  But a split changes the metapage along with
-		 * this page, so to be sent to the same bucket twice is damage.
-		 */
-		if (bucket == stale)
-			fh_check_page(index, buffer, FH_BUCKET, bucket, 0);
+	/*
+	 * No entry can move from here on.  With the bucket first, or the buffer
+	 * page let go, one could be missed or be seen twice.
+	 */
+	owners.buffer_page = fh_lock_buffer_page(index, hash, mode);
+	fx_fault_point("buffer-locked");
+	owners.bucket = lock_owner(index, FH_BUCKET_LEVEL, hash, bucket_mode, lead);
 
-		fx_release_page(buffer);
-		CHECK_FOR_INTERRUPTS();
-		fh_refresh_meta(index);
-		stale = bucket;
-	}
+	return owners;
 }
 
 /*
@@ -109,8 +172,8 @@ fh_next_in_chain(FhIndex *index, Buffer bucket, Buffer current, int mode)
 }
 
 /*
- * Begin a record that moves or removes some of a bucket's entries.  Its first
- * page comes first, so that redo shuts readers out as we do.
+ * Begin a record that rearranges or removes some entries of a bucket, or of a
+ * buffer page.  The first page comes first, so that redo shuts readers out as we do.
  */
 void
 fh_begin_change(FxWal *wal, FhIndex *index, Buffer bucket)

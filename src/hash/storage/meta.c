@@ -66,16 +66,49 @@ most_entries(const FhMeta *meta)
 	return 4 * FH_CAPACITY * ((int64) meta->nblocks + 256);
 }
 
+static void
+check_buffer(FhIndex *index, const FhMeta *meta)
+{
+	if (meta->features & FH_FEATURE_BUFFER ?
+		meta->base_buffers == 0 || meta->nbuffers < meta->base_buffers ||
+		meta->nbuffers > Min(meta->nbuckets, FH_MAX_BUFFERS) ||
+		!slots_fit(meta, meta->base_buffer_block, meta->base_buffers) :
+		(meta->base_buffers | meta->base_buffer_block | meta->nbuffers) != 0)
+		fh_corrupt(index, FH_META_BLOCK,
+				   "The %u buffer pages, %u of them from block %u on, do not fit features 0x%X and %u buckets.",
+				   meta->nbuffers, meta->base_buffers, meta->base_buffer_block,
+				   meta->features, meta->nbuckets);
+}
+
 /*
- * Check the metapage and copy it.  A step never changes once it is added, so
- * only the new ones are looked at.
+ * Check a level's steps and copy them.  A step never changes once it is added,
+ * so only the new ones are looked at.
  */
+static pg_attribute_always_inline void
+copy_steps(FhIndex *index, const FhMeta *meta, FhLevel level)
+{
+	FhState    *state = index->state;
+	FhSpiral	spiral = fh_spiral(meta, level);
+	uint32		slot = state->ready ? fh_spiral(&state->meta, level).size : spiral.base_size;
+
+	for (; slot <= spiral.size && slot < spiral.max_size; slot = fh_step_end(level, slot))
+	{
+		int			step = fh_step_of(level, slot);
+		uint32		first = Max(fh_step_start(level, slot), spiral.base_size);
+
+		if (spiral.steps[step] == 0 ? first < spiral.size :
+			!slots_fit(meta, spiral.steps[step], fh_step_end(level, slot) - first))
+			fh_corrupt(index, FH_META_BLOCK, "Step %d of the %s cannot start at block %u.",
+					   step, level == FH_BUCKET_LEVEL ? "buckets" : "buffer", spiral.steps[step]);
+		fh_step_fields(&state->meta, level)[step] = spiral.steps[step];
+	}
+}
+
+/* Check the metapage and copy it. */
 static void
 copy_meta(FhIndex *index, Buffer buffer)
 {
-	FhState    *state = index->state;
 	const FhMeta *meta = fh_meta(BufferGetPage(buffer));
-	uint32		slot = state->ready ? state->meta.nbuckets : meta->base_buckets;
 
 	check_version(index, meta);
 	fh_check_page(index, buffer, FH_META, 0, 0);
@@ -95,19 +128,12 @@ copy_meta(FhIndex *index, Buffer buffer)
 				   "The metapage counts %lld entries, %lld of them dead.",
 				   (long long) meta->entries, (long long) meta->dead);
 
-	for (; slot <= meta->nbuckets && slot < FH_MAX_BUCKETS; slot = fh_step_end(slot))
-	{
-		int			step = fh_step_of(slot);
-		uint32		first = Max(slot & (~0U << fh_step_shift(slot)), meta->base_buckets);
+	check_buffer(index, meta);
 
-		if (meta->steps[step] == 0 ? first < meta->nbuckets :
-			!slots_fit(meta, meta->steps[step], fh_step_end(slot) - first))
-			fh_corrupt(index, FH_META_BLOCK, "Step %d cannot start at block %u.",
-					   step, meta->steps[step]);
-		state->meta.steps[step] = meta->steps[step];
-	}
-
-	memcpy(&state->meta, meta, offsetof(FhMeta, steps));
+	copy_steps(index, meta, FH_BUCKET_LEVEL);
+	if (fh_has_buffer(meta))
+		copy_steps(index, meta, FH_BUFFER_LEVEL);
+	memcpy(&index->state->meta, meta, offsetof(FhMeta, steps));
 	fx_count(FX_METAPAGE_LOCKS, 1);
 }
 
@@ -144,14 +170,16 @@ fh_refresh_meta(FhIndex *index)
 	fx_release_page(fh_lock_meta(index, BUFFER_LOCK_SHARE));
 }
 
-/* Is the block set aside for a bucket's first page?  It is not a bitmap page. */
+/* Is the block set aside for a bucket's first page, or a buffer page?  It is not a bitmap page. */
 bool
 fh_block_is_slot(const FhMeta *meta, BlockNumber block)
 {
-	for (uint32 slot = 0; fh_extent_end(meta, slot) != 0; slot = fh_extent_end(meta, slot))
+	FhExtentWalk walk = {0};
+
+	while (fh_next_extent(meta, &walk))
 	{
-		if (block <= fh_extent_last_block(meta, slot))
-			return block >= fh_extent_first_block(meta, slot);
+		if (block <= walk.extent.last_block)
+			return block >= walk.extent.first_block;
 	}
 	return false;
 }

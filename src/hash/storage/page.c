@@ -77,6 +77,8 @@ kind_name(uint16 kind)
 			return "an overflow page";
 		case FH_POSTING:
 			return "a posting page";
+		case FH_BUFFER:
+			return "a buffer page";
 		case FH_FREE:
 			return "a free page";
 		case 0:
@@ -110,12 +112,12 @@ bounds_are_sound(FhIndex *index, Page page)
 	const FhPageHead *head = fh_head(page);
 	int			used = fh_page_used(page);
 
-	if (head->kind == FH_BUCKET || head->kind == FH_OVERFLOW)
+	if (head->kind == FH_BUCKET || head->kind == FH_OVERFLOW || head->kind == FH_BUFFER)
 		return fh_entry_bounds_are_sound(page);
 	if (used < 0 || ((PageHeader) page)->pd_upper != BLCKSZ)
 		return false;
 	if (head->kind == FH_META)
-		return used == sizeof(FhMeta);
+		return used == fh_meta_size(fh_meta(page));
 	if (head->kind == FH_BITMAP)
 		return used == (int) fh_group_size(&index->state->meta) / 8;
 	if (fh_posting_count(page) > fh_posting_capacity(head->depth))
@@ -144,6 +146,8 @@ fh_check_page(FhIndex *index, Buffer buffer, FhPageKind kind, uint32 owner,
 {
 	fh_check_identity(index, FH_META_BLOCK, buffer, kind, owner, depth);
 	fh_check_bounds(index, buffer);
+	if (kind == FH_BUFFER && !fh_page_stands_alone(BufferGetPage(buffer)))
+		fh_corrupt(index, BufferGetBlockNumber(buffer), "The buffer page has a link or a flag.");
 }
 
 Buffer

@@ -33,6 +33,13 @@ extern void fh_check_identity(FhIndex *index, BlockNumber from, Buffer buffer,
 							  FhPageKind kind, uint32 owner, uint32 depth);
 extern void fh_check_bounds(FhIndex *index, Buffer buffer);
 
+/* Does the page lead to no overflow page and no posting tree? */
+static inline bool
+fh_page_stands_alone(Page page)
+{
+	return fh_head(page)->next == InvalidBlockNumber && fh_head(page)->flags == 0;
+}
+
 static inline bool
 fh_entry_bounds_are_sound(Page page)
 {

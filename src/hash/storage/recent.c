@@ -36,7 +36,7 @@ typedef struct FhRecentPage
 
 static FhRecentPage recent_pages[RECENT_PAGES];
 
-/* Pin a bucket's first page, whose tags are about to be searched or not. */
+/* Pin a bucket's first page or a buffer page, whose tags are about to be searched or not. */
 Buffer
 fh_read_bucket_page(FhIndex *index, BlockNumber block, bool search)
 {
