@@ -89,8 +89,8 @@ UPDATE parent SET h = 117 - h, b = -b;
 SELECT batched() = 4 * (58 - 16) AS by_moving_rows;
 COPY parent FROM :'file';
 SELECT batched() = 4 * (58 - 16) AS by_copy;
-SELECT fasthash_verify('low_h_idx', true), :btree_verify('low_b_idx', true),
-       fasthash_verify('high_h_idx', true), :btree_verify('high_b_idx', true);
+SELECT fasthash_verify('low_h_idx', true), :btree_verify('low_b_idx', true) AS low,
+       fasthash_verify('high_h_idx', true), :btree_verify('high_b_idx', true) AS high;
 
 -- One limit holds for all indexes together.  Reading the memory contexts is
 -- not a query, so it leaves the batches as they are.
@@ -118,7 +118,7 @@ ALTER TABLE long_keys ALTER k SET STORAGE PLAIN;
 CREATE INDEX long_keys_idx ON long_keys USING :btree (k);
 SELECT batched() > 0 AS batched;
 INSERT INTO long_keys SELECT g || repeat('x', g % 2 * 1500) FROM generate_series(1, 116) g;
-SELECT batched(), :btree_verify('long_keys_idx', true);
+SELECT batched(), :btree_verify('long_keys_idx', true) AS verified;
 RESET fasthash.batch_memory;
 
 DROP SCHEMA batch_test CASCADE;

@@ -17,7 +17,7 @@ variant()
 }
 
 variant plain .
-variant accelerated '^sql/batch_rollback|^t/04[1-3]' \
+variant accelerated '^sql/batch_|^t/04[1-3]' \
 	'session_preload_libraries = fasthash' 'fasthash.accelerate_btree = on'
 
 # Not the tests that count an index's pages.  With one buffer page to start from,

@@ -21,6 +21,8 @@ mutation sibling-not-relinked btree_sorted btree/split.c \
 	'if (BufferIsValid(buffers[2]))' 'if (false)'
 mutation split-hides-from-vacuum 037 btree/split.c \
 	'_bt_vacuum_cycleid(index)' '0'
+mutation descent-leaves-split-incomplete 034 btree/search.c \
+	' && !P_INCOMPLETE_SPLIT(opaque)' ''
 mutation doubt-unsettled 034 btree/batch.c \
 	'if (unlikely(pending->has_doubt))' 'if (false)'
 mutation merged-tuples-unmarked 034 btree/merge.c \
@@ -34,7 +36,7 @@ mutation dead-entries-split btree_sorted btree/merge.c \
 
 # Ordinary btrees
 mutation catalog-accelerated btree_accelerated btree/accelerate.c \
-	'IsSystemRelation(heap))' 'false)'
+	'!IsSystemRelation(heap))' 'true)'
 mutation setting-ignored-once-offered btree_accelerated btree/insert.c \
 	'!fb_accelerate_btree || info == NULL' 'info == NULL'
 mutation leaf-outlives-statement btree_accelerated btree/insert.c \
@@ -50,7 +52,7 @@ mutation scan-misses-batch btree_accelerated btree/insert.c \
 
 # Unique keys
 mutation unique-key-sought-by-tid unique_batch btree/merge.c \
-	'merge->key->scantid = NULL;' ';'
+	'fb_is_checked(sorted, tuple), &merge->stack' 'false, &merge->stack'
 mutation batch-twin-unchecked unique_batch btree/merge.c \
 	'if (position > 0 &&' 'if (false &&'
 mutation high-key-twin-unchecked unique_batch btree/merge.c \

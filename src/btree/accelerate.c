@@ -53,16 +53,13 @@ static dlist_head feeds = DLIST_STATIC_INIT(feeds);
 /* The relations whose indexes all have the offer from a COPY, and those indexes. */
 static HTAB *visited;
 
-/* Returns whether the index was not ours before, and now is. */
-static bool
+static void
 offer(Relation heap, Relation index)
 {
 	/* Another extension may have had the same idea. */
-	if (index->rd_rel->relam != BTREE_AM_OID || index->rd_indam->aminsert != btinsert ||
-		IsSystemRelation(heap))
-		return false;
-	index->rd_indam = &routine;
-	return true;
+	if (index->rd_rel->relam == BTREE_AM_OID && index->rd_indam->aminsert == btinsert &&
+		!IsSystemRelation(heap))
+		index->rd_indam = &routine;
 }
 
 /* The executor opens a target's indexes for its first row. */
@@ -71,7 +68,8 @@ offer_target(const ResultRelInfo *target)
 {
 	for (int i = 0; i < target->ri_NumIndices; i++)
 	{
-		if (offer(target->ri_RelationDesc, target->ri_IndexRelationDescs[i]))
+		offer(target->ri_RelationDesc, target->ri_IndexRelationDescs[i]);
+		if (target->ri_IndexRelationDescs[i]->rd_indam == &routine)
 			fb_count_missed_row(target->ri_IndexRelationInfo[i]);
 	}
 	return target->ri_NumIndices > 0;

@@ -113,7 +113,7 @@ accelerated_inserter(Relation index, IndexInfo *info)
 	return inserter;
 }
 
-/* Count a row that an ordinary btree took before it was pointed here. */
+/* Count a statement's first row, if the btree took that before it was pointed here. */
 void
 fb_count_missed_row(IndexInfo *info)
 {

@@ -99,7 +99,7 @@ find_place(const FbOffer *offer, Page page, int *offset)
 	if (below < first)
 		return FB_GO_LEFT;
 	if (above > last && !P_RIGHTMOST(opaque) &&
-		fb_compare_with_high_key(offer->index, offer->order, offer->tuple, page) >= 0)
+		fb_compare_with_pivot(offer->index, offer->order, offer->tuple, fb_page_tuple(page, P_HIKEY)) >= 0)
 		return FB_GO_RIGHT;
 	if (fb_footprint(offer->tuple) > fb_free_space(page))
 		return FB_FULL;

@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include "btree/merge.h"
+#include "btree/search.h"
 #include "btree/split.h"
 #include "common/hashfn.h"
 #include "shared/activity.h"
@@ -58,39 +59,25 @@ options_of(Relation index)
 static void
 lock_leaf(FbMerge *merge)
 {
-	Relation	index = merge->sorted->index;
-	IndexTuple	tuple = fb_sorted_tuple(merge->sorted, merge->next);
-
-	fx_assert_no_page_locked();
-	merge->key = _bt_mkscankey(index, tuple);
-	if (fb_is_checked(merge->sorted, tuple))
-		merge->key->scantid = NULL;
-	merge->stack = fx_btree_search(index, merge->heap, merge->key, &merge->buffer, BT_WRITE);
-	fx_note_locked(merge->buffer, BUFFER_LOCK_EXCLUSIVE, FB_LEAF_RANK);
-	merge->deduplicate = merge->key->allequalimage && options_of(index)->deduplicate_items;
-}
-
-/* What a high key lacks, its TID included, counts as lower than any value. */
-static bool
-is_within_leaf(const FbMerge *merge, uint32 position, Page page)
-{
 	const FbSorted *sorted = merge->sorted;
-	IndexTuple	tuple = fb_sorted_tuple(sorted, position);
-	int			result = fb_compare_with_high_key(sorted->index, sorted->order, tuple, page);
-	ItemPointer tid;
+	IndexTuple	tuple = fb_sorted_tuple(sorted, merge->next);
+	bool		heapkeyspace;
 
-	if (result != 0)
-		return result < 0;
-	tid = BTreeTupleGetHeapTID(fb_page_tuple(page, P_HIKEY));
-	return tid != NULL && fb_compare_tids(&tuple->t_tid, tid) <= 0;
+	_bt_metaversion(sorted->index, &heapkeyspace, &merge->deduplicate);
+	merge->deduplicate &= options_of(sorted->index)->deduplicate_items;
+
+	merge->buffer = fb_lock_leaf(sorted->index, merge->heap, sorted->order, tuple,
+								 fb_is_checked(sorted, tuple), &merge->stack);
+	fx_note_locked(merge->buffer, BUFFER_LOCK_EXCLUSIVE, FB_LEAF_RANK);
 }
 
 /* Return the position after the leaf's share, in which the next tuple is. */
 static uint32
 find_end(const FbMerge *merge, Page page)
 {
+	const FbSorted *sorted = merge->sorted;
 	uint32		inside = merge->next;
-	uint32		outside = merge->sorted->count;
+	uint32		outside = sorted->count;
 	uint32		step = 1;
 
 	if (P_RIGHTMOST(BTPageGetOpaque(page)))
@@ -100,7 +87,8 @@ find_end(const FbMerge *merge, Page page)
 	{
 		uint32		probe = inside + Min(step, (outside - inside) / 2);
 
-		if (is_within_leaf(merge, probe, page))
+		if (!fb_is_past_pivot(sorted->index, sorted->order, fb_sorted_tuple(sorted, probe),
+							  fb_page_tuple(page, P_HIKEY), false))
 		{
 			inside = probe;
 			step *= 2;
@@ -154,7 +142,7 @@ may_be_elsewhere(const FbSorted *sorted, uint32 position, Page page, int place)
 						IndexRelationGetNumberOfKeyAttributes(sorted->index)) == 0)
 		return true;
 	return place > PageGetMaxOffsetNumber(page) && !P_RIGHTMOST(BTPageGetOpaque(page)) &&
-		fb_compare_with_high_key(sorted->index, sorted->order, tuple, page) >= 0;
+		fb_compare_with_pivot(sorted->index, sorted->order, tuple, fb_page_tuple(page, P_HIKEY)) >= 0;
 }
 
 /*
@@ -384,7 +372,7 @@ split_leaf(FbMerge *merge, Page page, FbDemand demand)
 	FbCut		cut = fb_choose_cut(page, merge->additions, merge->nadditions,
 									choose_left_size(merge, page, demand));
 
-	fb_split(index, merge->heap, merge->buffer, &cut, merge->key);
+	fb_split(index, merge->heap, merge->buffer, &cut);
 	fx_fault_point("btree-split");
 
 	/* A first high key has moved every entry up. */

@@ -23,7 +23,6 @@ typedef struct FbMerge
 	bool		passed_over;	/* some tuple before that has clashed */
 
 	/* The leaf at hand. */
-	BTScanInsert key;
 	BTStack		stack;
 	Buffer		buffer;
 	bool		deduplicate;

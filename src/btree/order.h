@@ -119,16 +119,32 @@ fb_compare_with_entry(Relation index, const FbOrder *order, IndexTuple tuple,
 	return fb_compare_tids(&tuple->t_tid, BTreeTupleGetHeapTID(entry)) < 0 ? -1 : 0;
 }
 
-/* Compare a tuple's key with as many columns as a page's high key has. */
-static inline int
-fb_compare_with_high_key(Relation index, const FbOrder *order, IndexTuple tuple,
-						 Page page)
+/* Compare a tuple's key with as many columns as a high key or a downlink has. */
+static pg_attribute_always_inline int
+fb_compare_with_pivot(Relation index, const FbOrder *order, IndexTuple tuple,
+					  IndexTuple pivot)
 {
-	IndexTuple	high = fb_page_tuple(page, P_HIKEY);
-
-	return fb_compare_keys(index, order, tuple, high,
-						   Min((int) BTreeTupleGetNAtts(high, index),
+	return fb_compare_keys(index, order, tuple, pivot,
+						   Min((int) BTreeTupleGetNAtts(pivot, index),
 							   IndexRelationGetNumberOfKeyAttributes(index)));
+}
+
+/*
+ * Does a tuple belong to the right of a pivot?  What that lacks, its TID
+ * included, counts as lower than any value.  With by_key, the tuple stands for
+ * the first that could have its key.
+ */
+static pg_attribute_always_inline bool
+fb_is_past_pivot(Relation index, const FbOrder *order, IndexTuple tuple,
+				 IndexTuple pivot, bool by_key)
+{
+	int			result = fb_compare_with_pivot(index, order, tuple, pivot);
+	ItemPointer tid;
+
+	if (result != 0)
+		return result > 0;
+	tid = BTreeTupleGetHeapTID(pivot);
+	return tid == NULL || (!by_key && fb_compare_tids(&tuple->t_tid, tid) > 0);
 }
 
 /* The bytes of a leaf's entry that hold its values, the header included. */

@@ -1,13 +1,12 @@
 /*-------------------------------------------------------------------------
  *
  * search.c
- *	  Finding one entry from the root, with btree's own descent.
+ *	  Descending from the root to a tuple's leaf.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "btree/order.h"
 #include "btree/search.h"
 #include "shared/compat.h"
 #include "shared/locks.h"
@@ -42,6 +41,101 @@ fb_find_leaf(Relation index, IndexTuple tuple)
 	pfree(key);
 
 	return leaf;
+}
+
+/* Is a locked page as a descent expects to find it, and the one for the tuple? */
+static inline bool
+is_on_course(Relation index, const FbOrder *order, IndexTuple tuple, bool by_key,
+			 Page page, uint32 level)
+{
+	BTPageOpaque opaque = BTPageGetOpaque(page);
+
+	return opaque->btpo_level == level && (P_ISLEAF(opaque) != 0) == (level == 0) &&
+		!P_IGNORE(opaque) && !P_INCOMPLETE_SPLIT(opaque) &&
+		(level == 0 || PageGetMaxOffsetNumber(page) >= P_FIRSTDATAKEY(opaque)) &&
+		(P_RIGHTMOST(opaque) ||
+		 !fb_is_past_pivot(index, order, tuple, fb_page_tuple(page, P_HIKEY), by_key));
+}
+
+/* Return the last downlink that the tuple is past.  The first has no key. */
+static inline OffsetNumber
+choose_downlink(Relation index, const FbOrder *order, IndexTuple tuple, bool by_key, Page page)
+{
+	int			past = P_FIRSTDATAKEY(BTPageGetOpaque(page));
+	int			beyond = PageGetMaxOffsetNumber(page) + 1;
+
+	while (beyond - past > 1)
+	{
+		int			middle = (past + beyond) / 2;
+
+		if (fb_is_past_pivot(index, order, tuple, fb_page_tuple(page, middle), by_key))
+			past = middle;
+		else
+			beyond = middle;
+	}
+	return past;
+}
+
+/*
+ * Descend as core does, but with our cheaper comparisons.  Gives up, with
+ * nothing locked, wherever there is more to do than follow a downlink: a page
+ * can be split or deleted between our leaving its parent and locking it.
+ */
+static Buffer
+descend_directly(Relation index, const FbOrder *order, IndexTuple tuple, bool by_key,
+				 BTStack *stack)
+{
+	Buffer		buffer = fx_btree_root(index);
+	uint32		level;
+
+	if (!BufferIsValid(buffer))
+		return InvalidBuffer;
+
+	/* The root is locked only for reading, so as a leaf it will not do. */
+	level = Max(BTPageGetOpaque(BufferGetPage(buffer))->btpo_level, 1);
+	for (*stack = NULL; is_on_course(index, order, tuple, by_key, BufferGetPage(buffer), level); level--)
+	{
+		Page		page = BufferGetPage(buffer);
+		BTStack		step;
+
+		if (level == 0)
+			return buffer;
+
+		step = palloc(sizeof(BTStackData));
+		step->bts_blkno = BufferGetBlockNumber(buffer);
+		step->bts_offset = choose_downlink(index, order, tuple, by_key, page);
+		step->bts_parent = *stack;
+		*stack = step;
+		buffer = _bt_relandgetbuf(index, buffer,
+								  BTreeTupleGetDownLink(fb_page_tuple(page, step->bts_offset)),
+								  level == 1 ? BT_WRITE : BT_READ);
+	}
+	_bt_relbuf(index, buffer);
+	return InvalidBuffer;
+}
+
+/*
+ * Return the leaf for a tuple, or with by_key the first for its key, locked
+ * exclusively and with no incomplete split.  *stack is the way there.  No page
+ * may be locked, and memory is left to the current context.
+ */
+Buffer
+fb_lock_leaf(Relation index, Relation heap, const FbOrder *order, IndexTuple tuple,
+			 bool by_key, BTStack *stack)
+{
+	Buffer		buffer;
+
+	fx_assert_no_page_locked();
+	buffer = descend_directly(index, order, tuple, by_key, stack);
+	if (!BufferIsValid(buffer))
+	{
+		BTScanInsert key = _bt_mkscankey(index, tuple);
+
+		if (by_key)
+			key->scantid = NULL;
+		*stack = fx_btree_search(index, heap, key, &buffer, BT_WRITE);
+	}
+	return buffer;
 }
 
 static bool

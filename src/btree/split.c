@@ -210,17 +210,17 @@ overwrite_page(Buffer buffer, const char *contents)
 
 /*
  * Move the entries after the cut from an exclusively locked leaf to a new page.
- * Either page can be left without entries.  key is any of the index's.
+ * Either page can be left without entries.
  *
  * The leaf stays locked, with its split marked as incomplete.  The caller is to
  * finish it; after an error or a crash, the next writer to come here will.
  */
 void
-fb_split(Relation index, Relation heap, Buffer buffer, const FbCut *cut, BTScanInsert key)
+fb_split(Relation index, Relation heap, Buffer buffer, const FbCut *cut)
 {
 	Page		page = BufferGetPage(buffer);
 	BTPageOpaque opaque = BTPageGetOpaque(page);
-	IndexTuple	high = _bt_truncate(index, cut->before, cut->after, key);
+	IndexTuple	high = _bt_truncate(index, cut->before, cut->after, _bt_mkscankey(index, cut->after));
 	PGAlignedBlock left;
 	PGAlignedBlock right;
 	Buffer		buffers[3] = {buffer};

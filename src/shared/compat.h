@@ -169,14 +169,19 @@ fx_btree_search(Relation index, Relation heap, BTScanInsert key, Buffer *leaf, i
 #endif
 }
 
-/* Get a new, locked btree page; link a split leaf up; merge a leaf's equal keys. */
+/*
+ * Lock a btree's root for reading, if it has one; get a new, locked page; link a
+ * split leaf up; merge a leaf's equal keys.
+ */
 #if PG_VERSION_NUM < 160000
+#define fx_btree_root(index)			_bt_getroot(index, BT_READ)
 #define fx_btree_allocate(index, heap)	_bt_getbuf(index, P_NEW, BT_WRITE)
 #define fx_btree_finish_split(index, heap, leaf, stack) \
 	_bt_finish_split(index, leaf, stack)
 #define fx_btree_deduplicate(index, heap, leaf, tuple) \
 	_bt_dedup_pass(index, leaf, heap, tuple, IndexTupleSize(tuple), false)
 #else
+#define fx_btree_root(index)			_bt_getroot(index, NULL, BT_READ)
 #define fx_btree_allocate(index, heap)	_bt_allocbuf(index, heap)
 #define fx_btree_finish_split(index, heap, leaf, stack) \
 	_bt_finish_split(index, heap, leaf, stack)
