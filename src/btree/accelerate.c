@@ -30,6 +30,8 @@
 #include "utils/inval.h"
 #include "utils/memutils.h"
 
+#define POLLS_PER_ROW	2
+
 /* Stands between a node that writes and the node that gives it rows. */
 typedef struct FbFeed
 {
@@ -38,6 +40,7 @@ typedef struct FbFeed
 	ExecProcNodeMtd next_row;	/* the other node's own function */
 	ResultRelInfo *offered;		/* the last of the plan's targets that was */
 	int			routed;			/* how many of the routed partitions were */
+	uint32		polled;			/* how often the plan's targets were looked at */
 	MemoryContextCallback ending;
 } FbFeed;
 
@@ -95,13 +98,21 @@ static TupleTableSlot *
 feed_row(PlanState *source)
 {
 	FbFeed	   *feed = feed_from(source);
-	ResultRelInfo *target = feed->node->resultRelInfo + feed->node->mt_lastResultIndex;
-	List	   *routed = feed->node->ps.state->es_tuple_routing_result_relations;
+	ModifyTableState *node = feed->node;
+	ResultRelInfo *target = node->resultRelInfo + node->mt_lastResultIndex;
+	List	   *routed = node->ps.state->es_tuple_routing_result_relations;
 
 	if (target != feed->offered && offer_target(target))
 		feed->offered = target;
 	while (feed->routed < list_length(routed))
 		offer_target(list_nth(routed, feed->routed++));
+
+	/* Nothing tells us when a row moves into another of the plan's targets. */
+	if (node->mt_nrels > 1 && node->mt_partition_tuple_routing != NULL)
+	{
+		for (int i = 0; i < POLLS_PER_ROW; i++)
+			offer_target(node->resultRelInfo + feed->polled++ % node->mt_nrels);
+	}
 
 	return feed->next_row(source);
 }

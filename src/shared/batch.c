@@ -201,7 +201,7 @@ fx_batch_write_all(void)
 		fx_batch_write(batch);
 }
 
-static void
+static FxBatch *
 start_batch(Relation index, FxState *state, FxBatchWriter writer)
 {
 	FxDeferredCheck *check = NULL;
@@ -230,6 +230,8 @@ start_batch(Relation index, FxState *state, FxBatchWriter writer)
 	batch->check = check;
 	dlist_push_tail(&batches, &batch->link);
 	state->batch = batch;
+
+	return batch;
 }
 
 static Size
@@ -252,10 +254,8 @@ enlarge(Relation index, FxState *state, FxBatchWriter writer, Size size)
 
 	if (growth < size)
 		return false;
-	if (state->batch == NULL)
-		start_batch(index, state, writer);
 
-	batch = state->batch;
+	batch = state->batch ? state->batch : start_batch(index, state, writer);
 	batch->data = batch->data ? repalloc(batch->data, allocated + growth) :
 		MemoryContextAlloc(batch_context, growth);
 	batch->allocated += growth;
@@ -271,9 +271,11 @@ enlarge(Relation index, FxState *state, FxBatchWriter writer, Size size)
 static pg_noinline bool
 make_room(Relation index, FxState *state, FxBatchWriter writer, Size size)
 {
-	if (state->batch && state->batch->subxact != GetCurrentSubTransactionId())
+	FxBatch    *old = state->batch;
+
+	if (old && old->subxact != GetCurrentSubTransactionId())
 	{
-		fx_batch_write(state->batch);
+		fx_batch_write(old);
 		if (state->batch)
 			return false;
 	}
