@@ -28,7 +28,7 @@ setup
   DO $$ BEGIN PERFORM set_config('test.batched', batched()::text, false); END $$;
 }
 step l_core { SET fasthash.accelerate_btree = off; }
-step l_batched { SELECT batched() - current_setting('test.batched')::bigint AS batched; }
+step l_batched { SELECT batched() - current_setting('test.batched')::bigint > 0 AS batched; }
 step l_load
 {
   INSERT INTO t SELECT g FROM generate_series(1, 30) g

@@ -65,14 +65,14 @@ offer(Relation heap, Relation index)
 		index->rd_indam = &routine;
 }
 
-/* The executor opens a target's indexes for its first row. */
+/* The executor opens a target's indexes for its first row, entries or not. */
 static bool
-offer_target(const ResultRelInfo *target)
+offer_target(const ModifyTableState *node, const ResultRelInfo *target)
 {
 	for (int i = 0; i < target->ri_NumIndices; i++)
 	{
 		offer(target->ri_RelationDesc, target->ri_IndexRelationDescs[i]);
-		if (target->ri_IndexRelationDescs[i]->rd_indam == &routine)
+		if (node->operation == CMD_INSERT && target->ri_IndexRelationDescs[i]->rd_indam == &routine)
 			fb_count_missed_row(target->ri_IndexRelationInfo[i]);
 	}
 	return target->ri_NumIndices > 0;
@@ -102,16 +102,16 @@ feed_row(PlanState *source)
 	ResultRelInfo *target = node->resultRelInfo + node->mt_lastResultIndex;
 	List	   *routed = node->ps.state->es_tuple_routing_result_relations;
 
-	if (target != feed->offered && offer_target(target))
+	if (target != feed->offered && offer_target(node, target))
 		feed->offered = target;
 	while (feed->routed < list_length(routed))
-		offer_target(list_nth(routed, feed->routed++));
+		offer_target(node, list_nth(routed, feed->routed++));
 
 	/* Nothing tells us when a row moves into another of the plan's targets. */
 	if (node->mt_nrels > 1 && node->mt_partition_tuple_routing != NULL)
 	{
 		for (int i = 0; i < POLLS_PER_ROW; i++)
-			offer_target(node->resultRelInfo + feed->polled++ % node->mt_nrels);
+			offer_target(node, node->resultRelInfo + feed->polled++ % node->mt_nrels);
 	}
 
 	return feed->next_row(source);
