@@ -4,47 +4,13 @@ use strict;
 use warnings FATAL => 'all';
 
 use Faults;
+use Holding;
 use Operations;
 use Test::More;
 
 my $node = new_primary('node');
 need_fault_points($node);
 $node->safe_psql('postgres', define_neighbors());
-
-sub wait_for_event
-{
-	my ($session, $condition) = @_;
-
-	wait_until(
-		"a session waits with $condition",
-		sub {
-			$node->safe_psql('postgres',
-				"SELECT count(*) FROM pg_stat_activity WHERE pid = $session->{pid} AND ($condition)"
-			);
-		});
-}
-
-# Run SQL in a new session, up to a fault point.
-sub hold_at
-{
-	my ($point, $sql) = @_;
-	my $psql = $node->background_psql('postgres');
-	my $session = {
-		psql => $psql,
-		pid => $psql->query_safe(arm($point, 'wait') . 'SELECT pg_backend_pid()')
-	};
-
-	$psql->query_until(qr/started/, "\\echo started\n$sql;\n");
-	wait_for_event($session, "wait_event_type = 'Extension'");
-	return $session;
-}
-
-sub release
-{
-	my ($session) = @_;
-
-	$node->safe_psql('postgres', "SELECT pg_cancel_backend($session->{pid})");
-}
 
 sub counter
 {
@@ -64,7 +30,8 @@ $inserter->query_safe(
 		})
 	  . 'SET fasthash.batch_memory = 0; INSERT INTO t VALUES (0)');
 
-my $holder = hold_at('step-added', 'INSERT INTO t SELECT generate_series(2001, 2500)');
+my $holder =
+  hold_at($node, 'step-added', 'INSERT INTO t SELECT generate_series(2001, 2500)');
 $inserter->query_safe('INSERT INTO t SELECT generate_series(3001, 5000)');
 cmp_ok(counter($inserter, 'credits_deferred'),
 	'>', 0, 'inserts go past a locked metapage');
@@ -103,15 +70,12 @@ for my $case (
 				  'DELETE FROM t; VACUUM t; INSERT INTO t VALUES (-1); DELETE FROM t;'
 			}));
 
-	my $vacuum = hold_at('vacuum-walked', 'VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) t');
-	my $claimer = hold_at('page-claimed', "INSERT INTO t $rows");
+	my $vacuum =
+	  hold_at($node, 'vacuum-walked', 'VACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) t');
+	my $claimer = hold_at($node, 'page-claimed', "INSERT INTO t $rows");
 
 	release($vacuum);
-	wait_for_event($vacuum, "wait_event = 'BufferContent' OR state = 'idle'");
-	is( $node->safe_psql(
-			'postgres',
-			"SELECT wait_event FROM pg_stat_activity WHERE pid = $vacuum->{pid}"),
-		'BufferContent',
+	ok(waits_for_page($vacuum),
 		"VACUUM waits for the bucket of $kind that is not linked yet");
 
 	release($claimer);

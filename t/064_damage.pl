@@ -14,7 +14,7 @@ use Test::More;
 
 my $seed = $ENV{DAMAGE_SEED} // 1;
 my $rounds = $ENV{DAMAGE_ROUNDS} // 25;
-my @kinds = qw(meta bitmap bucket overflow inner leaf);
+my @kinds = qw(meta bitmap bucket overflow inner leaf buffer);
 
 # Each case is the kind of page to damage, and either a field with its new value
 # or a name with a function.  A value of "self" is the page's own block.
@@ -26,6 +26,11 @@ my @cases = (
 	[ meta => seeded_columns => 0, qr/seeded columns 0x0 do not fit/ ],
 	[ meta => seeded_columns => 3, qr/seeded columns 0x3 do not fit/ ],
 	[ meta => features => 4, qr/uses features 0x4/ ],
+	[ meta => features => 3 ],
+	[ meta => nbuffers => 0 ],
+	[ meta => nbuffers => 100 ],
+	[ meta => base_buffers => 0 ],
+	[ meta => base_buffer_block => 1 << 20 ],
 	[ meta => group_shift => 31 ],
 	[ meta => nbuckets => 0 ],
 	[ meta => nbuckets => 1 << 27 ],
@@ -46,6 +51,15 @@ my @cases = (
 	[ bucket => tag => 0 ],
 	[ bucket => hash_high => 0xFFFF ],
 	[ bucket => row_offset => 0 ],
+	[ buffer => kind => 0xFA03 ],
+	[ buffer => owner => 1 ],
+	[ buffer => flags => 1 ],
+	[ buffer => next => 'self' ],
+	[ buffer => lower => 1700 ],
+	[ buffer => tag => 0 ],
+	[ buffer => hash_high => 0xFFFF ],
+	[ buffer => row_offset => 0 ],
+	[ buffer => row_offset => 0xFFFF ],
 	[ overflow => next => 'self' ],
 	[ overflow => depth => 5 ],
 	[ overflow => owner => 1 ],
@@ -64,6 +78,15 @@ my @cases = (
 			my ($file, $block) = @_;
 			my $tenth = 64 + 9 * 6;
 			$file->overwrite($block, $tenth + 6, substr $file->page($block), $tenth, 6);
+		}
+	],
+	[
+		buffer => 'an entry that its bucket has too' => sub {
+			my ($file, $block) = @_;
+			my ($bucket) = $file->blocks_of_kind('bucket');
+			$file->overwrite($block, $_->[0], substr $file->page($bucket),
+				$_->[0], $_->[1])
+			  for [ 64, 2 ], [ 8184, 8 ];
 		}
 	],
 	[
@@ -96,7 +119,8 @@ sub pick
 sub damage_at_random
 {
 	my ($file) = @_;
-	my $block = pick($file->blocks_of_kind(pick(@kinds)));
+	my $block =
+	  pick($file->blocks_of_kind(pick(grep { $file->blocks_of_kind($_) } @kinds)));
 	my $field = pick(IndexFile::field_names());
 	my $how = rand;
 
@@ -123,6 +147,16 @@ my $node =
   new_primary('node', 'ignore_checksum_failure = on', 'client_min_messages = error');
 my @numbers = 0 .. $#cases + $rounds;
 
+# The cases that name the buffer have one, and so has every other random one.
+sub buffer_pages
+{
+	my ($number) = @_;
+	my $wanted =
+	  $number <= $#cases ? "@{ $cases[$number] }[0, 1]" =~ /buffer/ : $number % 2;
+
+	return $wanted ? 2 : 0;
+}
+
 # Each index has a posting tree of three leaves, a chain, a bucket that a split
 # made, and dead rows in all of them.
 $node->safe_psql(
@@ -139,6 +173,7 @@ $node->safe_psql(
 	map {
 		qq{
 		CREATE TABLE t$_ AS TABLE model;
+		SET fasthash.debug_buffer_pages = @{[ buffer_pages($_) ]};
 		CREATE INDEX i$_ ON t$_ USING fasthash (k);
 		INSERT INTO t$_ SELECT -g, g FROM generate_series(201, 900) g;
 		DELETE FROM t$_ WHERE v % 10 = 0 OR k = 0 AND v > 1000;}
@@ -192,6 +227,7 @@ for my $number (@numbers)
 		SELECT fasthash_stats('$index');
 		SELECT compare_with_table('$table', 'k', true);
 		SELECT compare_with_table('$table', 'k', false);
+		@{[ buffer_pages($number) ? 'SET fasthash.batch_memory = 0;' : '' ]}
 		BEGIN;
 		INSERT INTO $table SELECT 0 FROM generate_series(1, 1500);
 		ROLLBACK;

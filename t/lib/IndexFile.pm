@@ -1,5 +1,5 @@
 # The file of a fasthash index, as src/hash/format/format.h lays it out with 8 kB
-# blocks.  Its server must not be running.
+# blocks.  To be changed, its server must not be running.
 package IndexFile;
 
 use strict;
@@ -13,7 +13,8 @@ my %kinds = (
 	0xFA03 => 'bucket',
 	0xFA04 => 'overflow',
 	0xFA05 => 'posting',
-	0xFA06 => 'free');
+	0xFA06 => 'free',
+	0xFA07 => 'buffer');
 
 # Offsets and pack() formats.  Of an array, only the first items are named.
 my %fields = (
@@ -38,6 +39,9 @@ my %fields = (
 	entries => [ 104, 'q' ],
 	dead => [ 112, 'q' ],
 	seeded_columns => [ 120, 'L' ],
+	base_buffers => [ 124, 'L' ],
+	base_buffer_block => [ 128, 'L' ],
+	nbuffers => [ 132, 'L' ],
 
 	bits => [ 64, 'C' ],
 

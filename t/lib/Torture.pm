@@ -67,9 +67,10 @@ sub create_tables
 	my ($self) = @_;
 
 	$self->sql(
-		sprintf "\\set seed %d\n\\set fillfactor %d\n%s",
+		sprintf "\\set seed %d\n\\set fillfactor %d\n\\set buffer_pages %d\n%s",
 		1 + rand 1e9,
 		pick(10, 50, 100),
+		pick(1, 1, 2),
 		slurp_file("$scripts/tables.sql"));
 }
 
@@ -242,7 +243,8 @@ sub crash_between_records
 	my $offset = -s $self->{primary}->logfile;
 	my $point = pick(
 		qw(page-claimed page-unlinked file-extended step-added split-ready
-		  hash-flush btree-flush btree-split btree-split-filled));
+		  entries-moved buffer-vacuumed hash-flush btree-flush btree-split btree-split-filled)
+	);
 
 	return $self->kill_backend unless $self->{has_fault_points};
 
@@ -251,7 +253,10 @@ sub crash_between_records
 		'postgres',
 		arm($point, 'crash', int rand 3) . q{
 		SET fasthash.accelerate_btree = on;
-		INSERT INTO items (k) SELECT pick_key(g % 6, g) FROM generate_series(1, 5000) g});
+		INSERT INTO items (k) SELECT pick_key(g % 6, g) FROM generate_series(1, 5000) g;
+		SET fasthash.batch_memory = 0;
+		INSERT INTO items (k) SELECT pick_key(g % 6, g) FROM generate_series(1, 1500) g;
+		VACUUM (INDEX_CLEANUP ON) items});
 
 	return $self->kill_backend if $status == 0;
 	$self->read_logs;
@@ -282,7 +287,7 @@ sub audit
 	$self->sql(
 		q{
 		SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'pgbench';
-		BEGIN; LOCK items, counters_0, counters_1, counters_2; COMMIT;
+		BEGIN; LOCK items, counters_0, counters_1, counters_2, counters_3; COMMIT;
 		SELECT 'DROP INDEX ' || index FROM our_indexes WHERE NOT indisvalid \gexec
 		CALL audit()});
 	catch_up(@$self{qw(primary standby)});
@@ -305,7 +310,7 @@ sub renew_tables
 
 	# VACUUM must not pass over a page that somebody has pinned.
 	$self->sql(
-		'VACUUM (FREEZE, INDEX_CLEANUP ON) items, counters_0, counters_1, counters_2; CALL audit_vacuumed()'
+		'VACUUM (FREEZE, INDEX_CLEANUP ON) items, counters_0, counters_1, counters_2, counters_3; CALL audit_vacuumed()'
 	);
 	$self->create_tables;
 	catch_up(@$self{qw(primary standby)});

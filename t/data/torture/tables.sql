@@ -1,6 +1,7 @@
--- Start afresh with empty tables.  Needs the variables seed and fillfactor.
+-- Start afresh with empty tables.  Needs the variables seed, fillfactor and
+-- buffer_pages.
 
-DROP TABLE IF EXISTS items, counters_0, counters_1, counters_2;
+DROP TABLE IF EXISTS items, counters_0, counters_1, counters_2, counters_3;
 LOAD 'fasthash';
 SET fasthash.debug_seed = :seed;
 SET fasthash.debug_group_shift = 6;
@@ -24,10 +25,12 @@ CREATE INDEX items_3 ON items ((k + 2));
 CREATE INDEX rebuilt_0 ON items USING fasthash ((k + 10));
 CREATE INDEX rebuilt_1 ON items USING fastbtree ((k + 11));
 CREATE INDEX rebuilt_2 ON items ((k + 12));
+CREATE INDEX rebuilt_3 ON items USING fasthash ((k + 13)) WITH (write_buffer);
 
 CREATE TABLE counters_0 (k bigint NOT NULL, version int NOT NULL DEFAULT 0);
 CREATE TABLE counters_1 (LIKE counters_0 INCLUDING DEFAULTS);
 CREATE TABLE counters_2 (LIKE counters_0 INCLUDING DEFAULTS);
+CREATE TABLE counters_3 (LIKE counters_0 INCLUDING DEFAULTS);
 CREATE UNIQUE INDEX unique_0 ON counters_0 USING fasthash (k) WITH (fillfactor = :fillfactor);
 CREATE UNIQUE INDEX unique_1 ON counters_1 USING fastbtree (k);
 ALTER TABLE counters_2 ADD CONSTRAINT unique_2 PRIMARY KEY (k);
@@ -37,8 +40,15 @@ CREATE INDEX other_0 ON counters_0 ((k + 1));
 CREATE INDEX other_1 ON counters_1 USING fasthash ((k + 1));
 CREATE INDEX other_2 ON counters_2 USING fastbtree ((k + 1));
 
+-- These have write buffers, so small that entries move all the time.
+SET fasthash.debug_buffer_pages = :buffer_pages;
+CREATE INDEX items_4 ON items USING fasthash ((k + 3)) WITH (fillfactor = :fillfactor);
+CREATE UNIQUE INDEX unique_3 ON counters_3 USING fasthash (k) WITH (fillfactor = :fillfactor);
+CREATE INDEX other_3 ON counters_3 USING fasthash ((k + 1));
+
 -- These hold nothing, but keep an update of version from being HOT.
 CREATE INDEX ON items (version) WHERE version < 0;
 CREATE INDEX ON counters_0 (version) WHERE version < 0;
 CREATE INDEX ON counters_1 (version) WHERE version < 0;
 CREATE INDEX ON counters_2 (version) WHERE version < 0;
+CREATE INDEX ON counters_3 (version) WHERE version < 0;
