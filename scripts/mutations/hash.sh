@@ -67,12 +67,63 @@ mutation seeding-not-recorded 071 hash/format/key.h \
 mutation name-hashed-as-name 072 hash/format/key.c \
 	'type == NAMEOID' 'false'
 
+# The write buffer.
+mutation buffer-finer-than-buckets buffer_options hash/build/load.c \
+	'Max(fh_buckets_for(index, spool->kept), meta->nbuffers)' 'fh_buckets_for(index, spool->kept)'
+mutation buffer-outgrows-buckets buffer_moves hash/bucket/counter.c \
+	'fh_buffers_for(meta->nbuckets)' 'meta->nbuckets + 1'
+mutation move-in-two-records 066 hash/bucket/append.c \
+	'fh_move_take(&wal, move, count, fh_entry_marks(block->page), before);' \
+	'{ fx_wal_finish(&wal); fx_wal_begin(&wal, index->rel); fx_wal_add(&wal, move->owners.buffer_page);
+	fx_wal_enter(&wal); fh_move_take(&wal, move, count, fh_entry_marks(BufferGetPage(buffer)), before); }'
+mutation move-without-first-page 066 hash/bucket/move.c \
+	'target != move->owners.bucket' 'false'
+mutation move-counted buffer_moves hash/bucket/append.c \
+	$'else\n\t\tfh_count_entries' 'fh_count_entries'
+mutation posted-stay-counted buffer_moves hash/bucket/posting_insert.c \
+	'fh_count_entries(tree->index, -added);' ''
+mutation move-conflicts buffer_serializable hash/bucket/append.c \
+	'if (added == 0)' \
+	'CheckForSerializableConflictIn(index->rel, NULL, fh_predicate_page(entries->hash)); if (added == 0)'
+mutation move-loses-track buffer_moves hash/bucket/move.c \
+	'move->positions[i] = to;' ''
+mutation marks-stay-in-place buffer_moves hash/bucket/move.c \
+	'fh_clear_bit(kept, gaps[i]);' ''
+mutation buffer-page-let-go 066 hash/storage/link.c \
+	'fx_fault_point("buffer-locked");' \
+	'LockBuffer(owners.buffer_page, BUFFER_LOCK_UNLOCK); fx_fault_point("buffer-locked"); LockBuffer(owners.buffer_page, mode);'
+mutation buffer-read-once buffer_moves hash/bucket/lookup.c \
+	'find_on_page(index, owners.buffer_page,' 'if (from == 0) find_on_page(index, owners.buffer_page,'
+mutation buffer-not-clipped buffer_moves hash/bucket/lookup.c \
+	' || tid > matches->high' ''
+mutation buffer-not-listed buffer_moves hash/scan/probe.c \
+	'owners.buffer_page != InvalidBuffer' 'false'
+mutation dense-batch-ignores-buffer 066 hash/unique_batch.c \
+	'hash_is_free(index, owners,' \
+	'hash_is_free(index, (FhOwners) {buffered ? owners.buffer_page : InvalidBuffer, owners.bucket},'
+mutation dense-batch-buffered buffer_moves hash/unique_batch.c \
+	'!fh_batch_is_dense(&index.state->meta, count)' 'fh_has_buffer(&index.state->meta)'
+mutation buffer-vacuumed-last 066 hash/vacuum.c \
+	'vacuum_entries(vacuum);' \
+	'(void) vacuum_entries; for (uint64 h = 0; h <= PG_UINT32_MAX;) h = (uint64) vacuum_bucket(vacuum, h) + 1;
+	fx_fault_point("buffer-vacuumed"); vacuum_buffer_page(vacuum, 0);'
+mutation buffer-not-vacuumed buffer_moves hash/vacuum.c \
+	$'->owner);\n\tvacuum_page(vacuum, buffer);' '->owner); fx_release_page(buffer);'
+mutation buffer-generation-ignored buffer_marks hash/bucket/lookup.h \
+	'owners.buffer_page == InvalidBuffer' 'true'
+mutation bucket-generation-ignored buffer_marks hash/bucket/lookup.h \
+	'fh_sighting_holds(matches->bucket, owners.bucket)' 'true'
+
 # These fail by the assertions of shared/locks.h alone.
 mutation user-code-under-lock unique_upsert hash/rows/unique.c \
 	$'fh_release_owners(owners);\n\t\tverdict = judge_suspects(&check);' \
 	'verdict = judge_suspects(&check); fh_release_owners(owners);'
 mutation append-under-share-lock unique_upsert hash/rows/unique.c \
 	'entry->hash, BUFFER_LOCK_EXCLUSIVE' 'entry->hash, BUFFER_LOCK_SHARE'
+mutation bucket-before-buffer-page buffer_options hash/storage/link.c \
+	'owners.buffer_page = fh_lock_buffer_page(index, hash, mode);' \
+	'owners.bucket = lock_owner(index, FH_BUCKET_LEVEL, hash, bucket_mode, lead);
+	owners.buffer_page = fh_lock_buffer_page(index, hash, mode); return owners;'
 mutation metapage-after-bitmap hash_inspect hash/storage/overflow.c \
 	'memcpy(copy, BufferGetPage(bitmap), BLCKSZ);' \
 	'memcpy(copy, BufferGetPage(bitmap), BLCKSZ); fh_refresh_meta(index);'
