@@ -108,23 +108,26 @@ static Oid
 lock_table(Oid old, Oid new)
 {
 	Oid			table = owned_table(old);
+	const char *old_name = get_rel_name(old);
+	const char *new_name = get_rel_name(new);
 
 	if (owned_table(new) != table || old == new)
 		ereport(ERROR,
 				(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				 errmsg("cannot replace index \"%s\" with \"%s\"", get_rel_name(old), get_rel_name(new)),
+				 errmsg("cannot replace index \"%s\" with \"%s\"", old_name, new_name),
 				 errdetail("They must be two different indexes of one table.")));
 
 	lock_referencing_parents(old);
 	LockRelationOid(table, AccessExclusiveLock);
 
 	/* While we waited, either can have been dropped or the table given away. */
-	if (owned_table(old) != table || owned_table(new) != table)
+	if (IndexGetRelation(old, true) != table || IndexGetRelation(new, true) != table)
 		ereport(ERROR,
 				(errcode(ERRCODE_UNDEFINED_TABLE),
-				 errmsg("index with OID %u or %u was dropped concurrently", old, new)));
+				 errmsg("cannot replace index \"%s\" with \"%s\"", old_name, new_name),
+				 errdetail("Another session has dropped or replaced one of them.")));
 
-	return table;
+	return owned_table(old);
 }
 
 static void collect_pairs(List **pairs, FxPair pair);

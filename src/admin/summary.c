@@ -62,6 +62,8 @@ summarize_hash(Relation rel, Relation heap, FxSummary *summary)
 	summary->version = (int) meta->version;
 	if (meta->features & FH_FEATURE_SEEDED)
 		summary->features[summary->nfeatures++] = CStringGetTextDatum("seeded");
+	if (fh_has_buffer(meta))
+		summary->features[summary->nfeatures++] = CStringGetTextDatum("write_buffer");
 
 	/*
 	 * The metapage counts a posting tree as one entry; the catalog has the

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+#
+# Mutations of src/admin and of the inspection of partitions, for scripts/mutate.
+# Those that 075 catches need PostgreSQL 18.
+
+mutation replace-unlike admin_replace admin/substitute.c \
+	'	check_same_entries(old, new);' 'if (old == new) check_same_entries(old, new);'
+mutation replace-other-equality admin_replace admin/substitute.c \
+	' || equality_of(old, i) != equality_of(new, i)' ''
+mutation replace-other-collation admin_replace admin/substitute.c \
+	'old->rd_indcollation[i] != new->rd_indcollation[i]' 'false'
+mutation replace-invalid admin_replace admin/substitute.c \
+	'check_usable(old, new, new);' ''
+mutation replace-key-any-class admin_replace admin/substitute.c \
+	'!= GetDefaultOpClass(type, am)' '== type'
+mutation replace-key-fastbtree admin_replace admin/substitute.c \
+	'am != BTREE_AM_OID && model_of(new) == BTREE_AM_OID' 'false'
+mutation replace-under-any-parent admin_replace admin/replace.c \
+	'fx_check_substitute_under(above, old, new);' ''
+mutation replace-loses-dependencies admin_replace admin/replace.c \
+	'restore_dependencies(own);' 'restore_dependencies(list_truncate(own, 0));'
+mutation replace-keeps-dependencies admin_replace admin/replace.c \
+	'(void) take_dependencies(pair->old, bare);' ''
+mutation replace-stays-clustered admin_replace admin/replace.c \
+	'if (clustered)' 'if (clustered && !bare)'
+mutation replace-by-anybody admin_replace admin/replace.c \
+	'!has_privs_of_role(GetUserId(), form->relowner)' 'false'
+mutation replace-no-recheck admin_locks admin/replace.c \
+	'IndexGetRelation(old, true) != table || IndexGetRelation(new, true) != table' 'false'
+mutation replace-no-method-option 075 admin/replace.c \
+	'&& fx_is_fasthash(pair->new)' '&& false'
+mutation replace-any-foreign-key 075 admin/substitute.c \
+	'!op_in_opfamily(operators[key], new->rd_opfamily[i])' 'false'
+mutation verify-one-partition 077 shared/inspect.c \
+	'(void) function(fcinfo);' '(void) function(fcinfo); break;'

@@ -1,0 +1,159 @@
+# fasthash_advice() tells apart the indexes of an application, its statements
+# run, and the indexes that they make have the sizes that it gave.
+
+use strict;
+use warnings FATAL => 'all';
+
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = PostgreSQL::Test::Cluster->new('main');
+$node->init;
+$node->append_conf('postgresql.conf', "jit = off\nautovacuum = off");
+$node->start;
+$node->safe_psql('template1',
+	'CREATE SCHEMA "Ext"; CREATE EXTENSION fasthash SCHEMA "Ext"');
+$node->safe_psql('postgres', 'CREATE DATABASE shop; CREATE DATABASE keys');
+
+my $keys_can_switch = $node->pg_version >= 18;
+
+# Follow the advice.  Each index must become a fasthash of about the size that was given.
+sub follow
+{
+	my ($database, $arguments, $name) = @_;
+	my $rows = $node->safe_psql(
+		$database, qq{
+		CREATE TEMP TABLE advice AS
+		SELECT index::text, write_buffer, estimated_size, statements
+		FROM "Ext".fasthash_advice($arguments) WHERE choice = 'fasthash';
+		SELECT unnest(statements) FROM advice \\gexec
+		SELECT a.index, estimated_size, sum(size), bool_and(
+		           method = 'fasthash' AND valid AND write_buffer = ('write_buffer' = ANY (features)))
+		FROM advice a JOIN "Ext".fasthash_indexes i
+		  ON i.index = a.index::regclass OR pg_partition_root(i.index) = a.index::regclass
+		GROUP BY 1, 2 ORDER BY 1});
+	my @rows = grep { length } split /\n/, $rows;
+
+	foreach (@rows)
+	{
+		my ($index, $estimate, $size, $switched) = split /\|/;
+
+		note sprintf '%s: estimate / size = %.3f', $index, $estimate / $size;
+		ok($switched eq 't' && abs($estimate / $size - 1) <= 0.15, "$name: $index")
+		  or diag $_;
+	}
+	is( $node->safe_psql(
+			$database, qq{
+			SELECT count(*) FROM "Ext".fasthash_advice($arguments) WHERE choice <> 'keep' UNION ALL
+			SELECT count(*) FROM "Ext".fasthash_verify_all(true) WHERE verdict <> 'ok'}),
+		"0\n0",
+		"$name: nothing is left to switch, and all is sound");
+	return scalar @rows;
+}
+
+$node->safe_psql('shop', slurp_file('t/data/shop.sql'));
+$node->safe_psql(
+	'shop', q{
+	SET enable_seqscan = off;
+	SELECT count(*) FROM users WHERE name > 'f';
+	SELECT count((SELECT 1 FROM requests WHERE (tenant, token) = (g % 50, md5(g::text))))
+	FROM generate_series(1, 200) g;
+	SELECT pg_stat_force_next_flush();
+	SELECT});
+
+my $random = qr/^fasthash.*random order/;
+my $key = $keys_can_switch ? $random : qr/^keep.*Before PostgreSQL 18/;
+my $prefix = $keys_can_switch ? qr/^keep.*first columns/ : $key;
+my %expected = (
+	'"Odd Schema"."by token"' => $random,
+	events_pkey => $keys_can_switch ? qr/^keep.*arrive in order/ : $key,
+	events_subject => $random,
+	items_code => qr/^fasthash.*work of hash.*Nothing$/,
+	items_pkey => $prefix,
+	orders_history => qr/^keep.*first columns/,
+	orders_number_key => $keys_can_switch
+	? qr/^keep.*arrive in order.*accelerate_btree/
+	: $key,
+	orders_pkey => $key,
+	orders_placed => qr/^keep.*by range/,
+	orders_shop => qr/^keep.*about 50 times/,
+	orders_user => qr/$random.*ORDER BY/,
+	requests_token => qr/$random.*lack a column/,
+	users_email => $random,
+	users_name => qr/^keep.*scans read/,
+	users_pkey => $key,
+	users_prefix => qr/^keep.*operator class/,
+	users_referred => $random,
+	users_referrer => qr/^keep.*50% of its rows/,
+	users_score => qr/^keep.*by range/);
+my %advice = map { split /\|/, $_, 2 } split /\n/,
+  $node->safe_psql('shop',
+	'SELECT index, choice, reason, loses FROM "Ext".fasthash_advice(100000)');
+
+is_deeply(
+	[ sort keys %advice ],
+	[ sort keys %expected ],
+	'a row for each index, and none for a partition');
+like($advice{$_}, $expected{$_}, "advice on $_") foreach sort keys %expected;
+is($node->safe_psql('shop', 'SELECT count(*) FROM "Ext".fasthash_advice(10000000)'),
+	0, 'small indexes are left out');
+
+is( $node->safe_psql(
+		'shop', q{
+		CREATE ROLE stranger;
+		GRANT USAGE ON SCHEMA "Ext" TO stranger;
+		GRANT SELECT ON orders, users TO stranger;
+		ALTER TABLE users ENABLE ROW LEVEL SECURITY;
+		SET ROLE stranger;
+		SELECT string_agg(index::text, ',' ORDER BY index::text) FROM "Ext".fasthash_advice(100000)
+		WHERE reason !~ 'no statistics|operator class' AND index::text !~ 'key$'}),
+	'orders_history,orders_placed,orders_shop,orders_user',
+	'statistics that pg_stats hides from a role are not used for it');
+
+is( follow('shop', 100000, 'application'),
+	$keys_can_switch ? 9 : 7,
+	'the application has its indexes switched');
+
+# The kinds of keys in the benchmarks.  A hash index is switched whatever its keys.
+my %kinds = (
+	random_int8 => [ btree => 'hashint8extended(i, 0)' ],
+	random_uuid => [ btree => 'md5(i::text)::uuid' ],
+	url => [ btree => q{'https://www.example.com/items/' || md5(i::text)} ],
+	ascending => [ hash => 'i' ],
+	half_one_key => [ hash => 'CASE WHEN i % 2 = 0 THEN 0 ELSE i END' ],
+	ten_keys => [ hash => 'i % 10' ],
+	runs_of_20 => [ hash => 'i / 20' ],
+	runs_of_200 => [ hash => 'i / 200' ],
+	runs_of_500 => [ hash => 'i / 500' ]);
+my $columns = join ', ', map { "$kinds{$_}[1] AS $_" } sort keys %kinds;
+
+$node->safe_psql(
+	'keys',
+	join ';',
+	"CREATE TABLE t AS SELECT $columns FROM generate_series(1, 60000::int8) i",
+	(map { "CREATE INDEX $_ ON t USING $kinds{$_}[0] ($_)" } sort keys %kinds),
+	'SET default_statistics_target = 200; ANALYZE t');
+is(follow('keys', '', 'benchmark'), scalar keys %kinds, 'each kind of key is switched');
+
+# Of a large table's btrees, only the one on random keys changes, and it gets a buffer.
+$node->safe_psql(
+	'keys', q{
+	CREATE TABLE large AS
+	SELECT md5(i::text)::uuid AS random, i * 16 + (hashint8extended(i, 0) & 255) AS nearly_sorted,
+	       (lpad(to_hex(1735689600000 + i / 4), 12, '0') || left(md5(i::text), 20))::uuid AS timed
+	FROM generate_series(1, 300000::int8) i;
+	CREATE UNIQUE INDEX large_random ON large (random);
+	CREATE INDEX ON large (nearly_sorted);
+	CREATE INDEX ON large (timed);
+	ANALYZE large});
+is(follow('keys', 'buffer_rows => 250000', 'large'),
+	1, 'keys that are nearly in order stay');
+is( $node->safe_psql(
+		'keys', q{
+		SELECT index, size <= 17 * 300000 FROM "Ext".fasthash_indexes WHERE 'write_buffer' = ANY (features)}
+	),
+	'large_random|t',
+	'and the random ones take at most 17 bytes each, with a write buffer');
+
+done_testing();

@@ -1,0 +1,32 @@
+# The SQL blocks of docs/operations.md run, in order, on an application's tables.
+# A block that needs a newer server says so in its first line.
+
+use strict;
+use warnings FATAL => 'all';
+
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = PostgreSQL::Test::Cluster->new('main');
+$node->init;
+$node->start;
+$node->safe_psql('postgres',
+	'CREATE EXTENSION fasthash;' . slurp_file('t/data/shop.sql'));
+
+my $output;
+foreach my $block (slurp_file('docs/operations.md') =~ /^```sql\n(.*?)^```$/gms)
+{
+	my ($version, $first_line) = $block =~ /\A(?:-- PostgreSQL (\d+)\n)?(.*)/;
+
+	next if $node->pg_version < ($version // 15);
+	(undef, $output, my $messages) = $node->psql('postgres', $block);
+	is($messages, '', $first_line);
+}
+
+is_deeply(
+	[ sort grep { !/^events_\d/ } split /\n/, $output ],
+	[ 'events_subject|fasthash', $node->pg_version >= 18 ? 'users_pkey|fasthash' : () ],
+	'the last lists what the others have switched');
+
+done_testing();
