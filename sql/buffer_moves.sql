@@ -82,7 +82,8 @@ SET fasthash.debug_buffer_pages = 1;
 CREATE INDEX i ON t USING fasthash (k);
 SELECT pg_temp.mark();
 INSERT INTO t SELECT CASE WHEN g % 10 = 0 THEN g ELSE g % 3 END, g FROM generate_series(1, 15000) g;
-SELECT pg_temp.rise('postings_created') AS trees, counted_entries < 1500 + 800 + 128 AS posted_are_not_counted
+SELECT pg_temp.rise('postings_created') AS trees, counted_entries < 1500 + 800 + 128 AS posted_are_not_counted,
+       posting_pages <= 3 * 5 AS full_leaves
 FROM fasthash_stats('i');
 DELETE FROM t WHERE v % 17 = 0;
 VACUUM (INDEX_CLEANUP ON) t;

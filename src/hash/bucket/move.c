@@ -16,8 +16,8 @@
 /* A buffer page has fewer buckets than this, unless its growth lags. */
 #define TALLIES				256
 
-/* The most entries that go to a bucket with trees, where each may need a page. */
-#define MAX_AMONG_TREES		128
+/* About the most hashes that go to a bucket with trees, where each may need a page. */
+#define HASHES_AMONG_TREES	128
 
 #define ST_SORT				sort_falling
 #define ST_ELEMENT_TYPE		uint16
@@ -91,6 +91,25 @@ list_fullest(Page page, uint32 nbuckets, uint16 *positions)
 }
 
 /*
+ * Keep to a share of a move's hashes, if they can be too many.  Each goes whole,
+ * so that its tree gets its TIDs in order, and its leaves stay full.
+ */
+static void
+thin_out(FhMove *move, const uint16 *tags)
+{
+	uint16		mask = pg_nextpower2_32(1 + (move->count - 1) / HASHES_AMONG_TREES) - 1;
+	uint16		share = tags[move->positions[0]] & mask;
+	int			kept = 0;
+
+	for (int i = 0; i < move->count; i++)
+	{
+		if ((tags[move->positions[i]] & mask) == share)
+			move->positions[kept++] = move->positions[i];
+	}
+	move->count = kept;
+}
+
+/*
  * Choose the entries that a full, exclusively locked buffer page is to give away,
  * at least one, and lock their bucket.  The caller holds no other page.
  */
@@ -122,7 +141,7 @@ fh_move_begin(FhIndex *index, Buffer buffer_page, FhMove *move)
 	move->sorted = (bucket->flags & FH_HAS_POINTERS) != 0;
 	if (move->sorted)
 	{
-		move->count = Min(move->count, MAX_AMONG_TREES);
+		thin_out(move, fh_tags(page));
 		sort_by_entry(move->positions, move->count, page);
 	}
 	for (int i = 0; i < move->count; i++)
