@@ -27,6 +27,7 @@ SELECT * FROM fasthash_buffer_stats('i');
 DROP INDEX i;
 
 -- A large index starts with a page for 32 buckets.
+SET client_min_messages = warning;
 INSERT INTO t SELECT generate_series(1004, 40000);
 CREATE UNIQUE INDEX CONCURRENTLY i ON t USING fasthash (k) WITH (write_buffer, fillfactor = 10);
 SELECT pages, buckets FROM fasthash_buffer_stats('i'), fasthash_stats('i');

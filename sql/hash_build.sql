@@ -76,7 +76,7 @@ FROM pg_am, generate_series(1, 6) phase WHERE amname = 'fasthash';
 
 CREATE UNLOGGED TABLE t AS SELECT generate_series(1, 2000) AS k;
 CREATE INDEX i ON t USING fasthash (k);
-SELECT pg_relation_size('i', 'init') / 8192 AS init_pages;
+SELECT pg_relation_size('i', 'init') / 8192 - pages AS init_pages FROM fasthash_buffer_stats('i');
 INSERT INTO t SELECT generate_series(1, 2000);
 ALTER TABLE t SET LOGGED;
 SELECT pg_temp.agreed('SELECT ctid FROM t WHERE k = 2');

@@ -61,7 +61,8 @@ SELECT pg_relation_size('i') <= 1.15 * :halfway AS level,
 INSERT INTO t SELECT md5(g::text)::uuid, 0 FROM generate_series(4001, 20000) g;
 SELECT buckets >= 38 AS grown, longest_chain <= 2 AS flat FROM fasthash_stats('i');
 
--- One row that is updated again and again stays in its bucket.
+-- One row that is updated again and again stays in its bucket.  What waits in a
+-- write buffer counts towards growth, and is not shed.
 TRUNCATE t;
 INSERT INTO t VALUES (md5('')::uuid, 0);
 DO $$
@@ -71,7 +72,8 @@ BEGIN
         COMMIT;
     END LOOP;
 END $$;
-SELECT buckets, posting_pages, overflow_pages, fasthash_verify('i', true) FROM fasthash_stats('i');
+SELECT buckets <= 1 + 2 * pages AS small, posting_pages, overflow_pages, fasthash_verify('i', true)
+FROM fasthash_stats('i'), fasthash_buffer_stats('i');
 
 -- A posting leaf sheds, too, rather than split.
 TRUNCATE t;
@@ -79,7 +81,8 @@ INSERT INTO t SELECT md5('')::uuid, g FROM generate_series(1, 1300) g;
 DELETE FROM t WHERE v <= 500;
 SELECT count(*) FROM t WHERE k = md5('')::uuid;
 INSERT INTO t SELECT md5('')::uuid, 0 FROM generate_series(1, 500);
-SELECT entries, posting_pages, fasthash_verify('i', true) FROM fasthash_stats('i');
+SELECT s.entries BETWEEN 1300 AND 1300 + b.entries AS shed, posting_pages, fasthash_verify('i', true)
+FROM fasthash_stats('i') s, fasthash_buffer_stats('i') b;
 DROP TABLE t, twin;
 
 -- Delete all, VACUUM and refill, with new keys each time: distinct ones, and

@@ -13,7 +13,8 @@ DELETE FROM queue WHERE state = 0 AND id <= 100000 AND id <> 70000;
 SELECT count(*) FROM queue WHERE state = 0;
 SELECT posting_pages FROM fasthash_stats('queue_state');
 SELECT pg_temp.mark();
-SELECT count(*), pg_temp.rise('lookups') AS lookups, pg_temp.rise('lookup_pages') AS pages,
+SELECT count(*), pg_temp.rise('lookups') AS lookups,
+       pg_temp.rise('lookup_pages') - pg_temp.rise('lookups') * pg_temp.has_buffer('queue_state')::int AS pages,
        pg_temp.rise('entries_skipped') AS skipped
 FROM queue WHERE state = 0;
 BEGIN;

@@ -22,7 +22,8 @@ variant accelerated '^sql/batch_|^t/04[1-3]' \
 
 # Not the tests that count an index's pages.  With one buffer page to start from,
 # entries move after few rows.
-buffered='^sql/(hash_(arrays|memory|plans|scan|seeds|types)|unique_|multicolumn|exclusion|batch_|verify_)'
+buffered='^sql/hash_(arrays|build|churn|effort|memory|plans|scan|seeds|types)'
+buffered+='|^sql/(unique_|multicolumn|exclusion|batch_|verify_)'
 buffered+='|^specs/(hash|unique|exclusion|batch)_|^t/0(1[1-4]|4[134]|5[0-2]|90)'
 variant buffered "$buffered" \
 	'fasthash.debug_buffer_pages = 1'
