@@ -290,10 +290,11 @@ SELECT fasthash_warn_of_suspects(NULL::oid, NULL::oid);
 CREATE FUNCTION fasthash_command_start() RETURNS event_trigger
 AS 'MODULE_PATHNAME' LANGUAGE C;
 
--- This loads the library in time for the commands that can make an index, and
--- with CREATE EXTENSION for the operator classes of a dump.
+-- This loads the library in time for the commands that can make an index or change
+-- a row type, and with CREATE EXTENSION for the operator classes of a dump.
 CREATE EVENT TRIGGER fasthash_command_start ON ddl_command_start
-WHEN TAG IN ('ALTER TABLE', 'CREATE EXTENSION', 'CREATE INDEX', 'CREATE SCHEMA', 'CREATE TABLE')
+WHEN TAG IN ('ALTER FOREIGN TABLE', 'ALTER TABLE', 'ALTER TYPE', 'CREATE EXTENSION', 'CREATE INDEX',
+             'CREATE SCHEMA', 'CREATE TABLE', 'CREATE VIEW')
 EXECUTE FUNCTION fasthash_command_start();
 ALTER EVENT TRIGGER fasthash_command_start ENABLE ALWAYS;
 

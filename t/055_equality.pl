@@ -199,4 +199,72 @@ is( run('postgres', 'fastbtree', qq{
 	0,
 	'a class that is named appears too, and leaves with its extension');
 
+# Core's hashes of arrays, rows and ranges must suit all that these contain.
+$node->safe_psql(
+	'postgres', q{
+	CREATE DOMAIN span AS numrange;
+	CREATE TYPE priced AS (n int, price money);
+	CREATE TYPE prices AS RANGE (subtype = money);
+	CREATE TYPE cased AS RANGE (subtype = text, subtype_opclass = text_pattern_ops);
+	CREATE FUNCTION abs_cmp(int, int) RETURNS int IMMUTABLE RETURN btint4cmp(abs($1), abs($2));
+	CREATE FUNCTION abs_eq(int, int) RETURNS bool IMMUTABLE RETURN abs($1) = abs($2);
+	CREATE OPERATOR |=| (leftarg = int, rightarg = int, function = abs_eq);
+	CREATE OPERATOR CLASS abs_ops FOR TYPE int USING btree AS OPERATOR 3 |=|, FUNCTION 1 abs_cmp(int, int);
+	CREATE TYPE absrange AS RANGE (subtype = int, subtype_opclass = abs_ops)});
+my %containers = (
+	(   map { $_ => qr/ERROR: .*finds no hash function.*HINT: +Use fastbtree/s }
+		  qw(money[] span[] priced priced[] prices prices_multirange)),
+	(   map { $_ => qr/ERROR: .*absrange compares its bounds by another equality/s }
+		  qw(absrange absmultirange absrange[])),
+	(map { $_ => qr/\A\z/ } qw(span numrange[] nummultirange cased varchar[] email[])));
+like(run('postgres', 'fasthash', "BEGIN; CREATE TABLE t (k $_); $unique"),
+	$containers{$_}, "fasthash on $_")
+  foreach sort keys %containers;
+
+# A field more or less changes the hash of every row.
+$node->safe_psql(
+	'postgres', q{
+	CREATE TYPE pair AS (a int, b int);
+	CREATE DOMAIN pairs AS pair[];
+	CREATE TABLE nest (n int, p pairs);
+	CREATE FUNCTION twice(int) RETURNS pair IMMUTABLE RETURN ROW($1, $1)::pair});
+my $add = 'ALTER TYPE pair ADD ATTRIBUTE c int';
+foreach my $key (qw{(k) (ks) (deep) (twice(n))})
+{
+	$node->safe_psql(
+		'postgres', qq{
+		CREATE TABLE t (k pair, ks pairs, deep nest, n int);
+		CREATE INDEX i ON t USING fasthash $key});
+	like(
+		run('postgres', '', $add),
+		qr/ERROR: +cannot add a field to type pair because index "i"/,
+		"no field is added under fasthash $key");
+	$node->safe_psql('postgres', 'DROP TABLE t');
+}
+is( run('postgres', '', qq{
+		BEGIN; CREATE TABLE t (k pair, ns int[]);
+		CREATE INDEX ON t USING fasthash (ns); CREATE INDEX ON t USING fastbtree (k);
+		CREATE INDEX ON nest USING fasthash (p);
+		ALTER TABLE nest ADD more int; ALTER TABLE nest DROP more;
+		DROP INDEX nest_p_idx; $add}),
+	'',
+	'other indexes, and the columns of an indexed table, are free');
+like(
+	run('postgres', 'fasthash', qq{
+		BEGIN; CREATE TABLE t (k nest); $unique; INSERT INTO t VALUES ('(1,)');
+		ALTER TABLE nest DROP p; REINDEX INDEX i; INSERT INTO t VALUES ('(1)')}),
+	qr/WARNING: +index "i" .*HINT: +REINDEX.*violates unique/s,
+	'dropping a field warns, and the hint works');
+
+is( run('postgres', 'fasthash', qq{
+		BEGIN; CREATE TABLE audit (who name, tag text); GRANT ALL ON audit TO app;
+		CREATE FUNCTION audit() RETURNS event_trigger LANGUAGE plpgsql
+		AS 'BEGIN INSERT INTO audit VALUES (current_user, tg_tag); END';
+		CREATE EVENT TRIGGER audit ON ddl_command_end EXECUTE FUNCTION audit();
+		SET ROLE app; $citext; $unique; TABLE audit}),
+	"app|CREATE TABLE\napp|CREATE INDEX",
+	"a mirror runs no ordinary event trigger with its owner's rights");
+is(run('postgres', '', 'ALTER TABLE IF EXISTS absent ALTER k TYPE varchar(0)'),
+	'', 'a command that the server skips is not looked into');
+
 done_testing();

@@ -8,7 +8,9 @@ mutation new-index-unchecked 055 schema/hooks.c \
 mutation trigger-only-loads 055 schema/hooks.c \
 	'prepare_command(command, NULL);' ''
 mutation collation-ignored 055 shared/equality.c \
-	'	examine_collation(column);' 'if (position < 0) examine_collation(column);'
+	'	examine_function(column);' 'if (position < 0) examine_function(column);'
+mutation row-type-unguarded 055 schema/hooks.c \
+	'fx_check_row_type(object, ERROR);' '(void) 0;'
 mutation mirror-unlocked mirror_race schema/mirror.c \
 	'LockDatabaseObject(OperatorFamilyRelationId, model, 0, ShareUpdateExclusiveLock);' \
 	''

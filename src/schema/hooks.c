@@ -27,6 +27,7 @@
 #include "schema/mirror.h"
 #include "schema/restore.h"
 #include "schema/retype.h"
+#include "schema/rowtype.h"
 #include "shared/method.h"
 #include "tcop/utility.h"
 #include "utils/memutils.h"
@@ -148,12 +149,21 @@ object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void
 	if (next_object_access)
 		next_object_access(access, catalog, object, column, argument);
 
-	if (catalog != RelationRelationId || column != 0)
+	if (catalog != RelationRelationId)
 		return;
-	if (access == OAT_POST_CREATE)
-		finish_new_relation(object);
-	else if (access == OAT_POST_ALTER)
-		fx_check_method_option(object);
+	if (column == 0)
+	{
+		if (access == OAT_POST_CREATE)
+			finish_new_relation(object);
+		else if (access == OAT_POST_ALTER)
+			fx_check_method_option(object);
+	}
+	else if (access == OAT_POST_CREATE)
+		fx_check_row_type(object, ERROR);
+
+	/* Only a warning, since a cascade may be about to drop the index too. */
+	else if (access == OAT_DROP)
+		fx_check_row_type(object, WARNING);
 }
 
 void

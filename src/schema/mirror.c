@@ -65,7 +65,8 @@ find_mirror_function(Oid *schema, Oid *owner)
 
 /*
  * Run a query as user, and return whether it gave a row.  What it creates does
- * not join an extension whose script happens to be running.
+ * not join an extension whose script happens to be running.  Nor does it fire
+ * ordinary event triggers, which would get user's rights and our search path.
  */
 static bool
 run_as(Oid user, const char *query)
@@ -80,6 +81,8 @@ run_as(Oid user, const char *query)
 	SetUserIdAndSecContext(user, saved_security | SECURITY_LOCAL_USERID_CHANGE |
 						   SECURITY_RESTRICTED_OPERATION);
 	RestrictSearchPath();
+	set_config_option("session_replication_role", "replica", PGC_SUSET, PGC_S_SESSION,
+					  GUC_ACTION_SAVE, true, 0, false);
 	SPI_connect();
 
 	creating_extension = false;
@@ -228,8 +231,8 @@ mirror_for_index(const IndexStmt *command, const char *text)
 static bool
 has_index_of(AlterTableStmt *command, const FxMethod *method)
 {
-	Oid			root = fx_lock_altered_table(command);
-	Oid			am = get_index_am_oid(method->name, false);
+	Oid			am = get_index_am_oid(method->name, true);
+	Oid			root = OidIsValid(am) ? fx_lock_altered_table(command) : InvalidOid;
 	List	   *tables = OidIsValid(root) ? find_all_inheritors(root, AccessExclusiveLock, NULL) : NIL;
 	ListCell   *cell;
 	bool		found = false;
@@ -250,6 +253,16 @@ has_index_of(AlterTableStmt *command, const FxMethod *method)
 	return found;
 }
 
+/* Look a column's type up, and leave it to the command to complain of a modifier. */
+static Oid
+type_of(const ColumnDef *column)
+{
+	TypeName	name = *column->typeName;
+
+	name.typmods = NIL;
+	return LookupTypeNameOid(NULL, &name, true);
+}
+
 /* The types that command gives to columns, by steps of one kind. */
 static List *
 column_types(const AlterTableStmt *command, AlterTableType kind)
@@ -262,7 +275,7 @@ column_types(const AlterTableStmt *command, AlterTableType kind)
 		const AlterTableCmd *step = lfirst_node(AlterTableCmd, cell);
 
 		if (step->subtype == kind)
-			types = lappend_oid(types, LookupTypeNameOid(NULL, castNode(ColumnDef, step->def)->typeName, true));
+			types = lappend_oid(types, type_of(castNode(ColumnDef, step->def)));
 	}
 	return types;
 }
@@ -271,19 +284,18 @@ column_types(const AlterTableStmt *command, AlterTableType kind)
 static void
 mirror_for_new_types(AlterTableStmt *command)
 {
-	List	   *types = column_types(command, AT_AlterColumnType);
 	const FxMethod *method;
 	ListCell   *cell;
 
-	foreach(cell, types)
-	{
-		for (int i = 0; (method = fx_method_at(i)) != NULL; i++)
-		{
-			Oid			class = missing_default(method, lfirst_oid(cell));
+	if (!fx_command_has_step(command, AT_AlterColumnType, NULL))
+		return;
 
-			if (OidIsValid(class) && has_index_of(command, method))
-				mirror_class(method, class);
-		}
+	for (int i = 0; (method = fx_method_at(i)) != NULL; i++)
+	{
+		if (!has_index_of(command, method))
+			continue;
+		foreach(cell, column_types(command, AT_AlterColumnType))
+			mirror_class(method, missing_default(method, lfirst_oid(cell)));
 	}
 }
 

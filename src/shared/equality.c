@@ -20,6 +20,7 @@
 #include "access/transam.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_opclass.h"
+#include "catalog/pg_range.h"
 #include "commands/defrem.h"
 #include "funcapi.h"
 #include "miscadmin.h"
@@ -29,6 +30,8 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
+
+#define USE_A_TREE	"Use fastbtree or btree, or index a cast of the column."
 
 /* A key column of one of our indexes, and what is wrong with it. */
 typedef struct FxColumn
@@ -89,76 +92,6 @@ is_nondeterministic(Oid collation)
 	return OidIsValid(collation) && !get_collation_isdeterministic(collation);
 }
 
-/*
- * Does a value of type hold a name that is compared under a nondeterministic
- * collation?  Core hashes a name's bytes, whatever the collation.
- */
-static bool
-holds_collated_name(Oid type, Oid collation)
-{
-	bool		found = false;
-
-	check_stack_depth();
-	type = getBaseType(type);
-
-	if (type == NAMEOID)
-		return is_nondeterministic(collation);
-	if (type_is_array(type))
-		return holds_collated_name(get_element_type(type), collation);
-	if (type_is_multirange(type))
-		type = get_multirange_range(type);
-	if (type_is_range(type))
-		return holds_collated_name(get_range_subtype(type), get_range_collation(type));
-
-	if (get_typtype(type) == TYPTYPE_COMPOSITE)
-	{
-		TupleDesc	fields = lookup_rowtype_tupdesc(type, -1);
-
-		for (int i = 0; i < fields->natts && !found; i++)
-		{
-			const FormData_pg_attribute *field = TupleDescAttr(fields, i);
-
-			found = !field->attisdropped &&
-				holds_collated_name(field->atttypid, field->attcollation);
-		}
-		ReleaseTupleDesc(fields);
-	}
-	return found;
-}
-
-/* Note a class whose support function ignores a collation that "=" obeys. */
-static void
-examine_collation(FxColumn *column)
-{
-	Oid			input = column->class_form.opcintype;
-	Oid			function = get_opfamily_proc(column->class_form.opcfamily, input, input, 1);
-
-	switch (function)
-	{
-		case F_BTTEXT_PATTERN_CMP:
-		case F_BTBPCHAR_PATTERN_CMP:
-			if (!is_nondeterministic(column->collation))
-				return;
-			column->remedy = "Create the index with the default operator class, or with a deterministic collation.";
-			break;
-		case F_HASHNAME:
-		case F_HASH_ARRAY:
-		case F_HASH_RECORD:
-		case F_HASH_RANGE:
-		case F_HASH_MULTIRANGE:
-			if (!holds_collated_name(function == F_HASHNAME ? NAMEOID : column->type,
-									 column->collation))
-				return;
-			column->remedy = "Use type text in place of type name, or use fastbtree or btree.";
-			break;
-		default:
-			return;
-	}
-	column->problem = psprintf("Operator class \"%s\" does not support the nondeterministic collation of these values.",
-							   NameStr(column->class_form.opcname));
-	column->certain = true;
-}
-
 /* The equality operator of a class of ours, of btree or of hash. */
 static Oid
 class_equality(Oid class, Oid am)
@@ -176,6 +109,123 @@ default_equality(Oid type, Oid am)
 	Oid			class = GetDefaultOpClass(type, am);
 
 	return OidIsValid(class) ? class_equality(class, am) : InvalidOid;
+}
+
+static void
+note_problem(FxColumn *column, const char *problem, const char *remedy)
+{
+	column->problem = problem;
+	column->remedy = remedy;
+	column->certain = true;
+}
+
+static void
+note_ignored_collation(FxColumn *column, const char *remedy)
+{
+	note_problem(column,
+				 psprintf("Operator class \"%s\" does not support the nondeterministic collation of these values.",
+						  NameStr(column->class_form.opcname)),
+				 remedy);
+}
+
+static void examine_hash(FxColumn *column, Oid type, Oid collation);
+
+/*
+ * Examine an element, field or bound.  Core asks the type cache for its hash,
+ * which checks that against the type's equality only if asked for both.
+ */
+static void
+examine_part(FxColumn *column, Oid type, Oid collation)
+{
+	examine_hash(column, getBaseType(type), collation);
+
+	if (column->problem == NULL &&
+		!OidIsValid(lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_HASH_PROC)->hash_proc))
+		note_problem(column,
+					 psprintf("The values contain type %s, for which the server finds no hash function.",
+							  format_type_be(type)),
+					 USE_A_TREE);
+}
+
+/* A range compares its bounds by a class of its choice, but hashes them by the default. */
+static void
+examine_range(FxColumn *column, Oid type)
+{
+	HeapTuple	tuple = SearchSysCacheCopy1(RANGETYPE, ObjectIdGetDatum(type));
+	const FormData_pg_range *range;
+
+	if (!HeapTupleIsValid(tuple))
+		return;
+	range = (Form_pg_range) GETSTRUCT(tuple);
+
+	examine_part(column, range->rngsubtype, range->rngcollation);
+	if (column->problem == NULL &&
+		class_equality(range->rngsubopc, BTREE_AM_OID) != default_equality(range->rngsubtype, HASH_AM_OID))
+		note_problem(column,
+					 psprintf("Type %s compares its bounds by another equality than they are hashed by.",
+							  format_type_be(type)),
+					 USE_A_TREE);
+}
+
+static void
+examine_fields(FxColumn *column, Oid type)
+{
+	TupleDesc	fields = lookup_rowtype_tupdesc(type, -1);
+
+	for (int i = 0; i < fields->natts && column->problem == NULL; i++)
+	{
+		const FormData_pg_attribute *field = TupleDescAttr(fields, i);
+
+		if (!field->attisdropped)
+			examine_part(column, field->atttypid, field->attcollation);
+	}
+	ReleaseTupleDesc(fields);
+}
+
+/*
+ * Note anything within type, which is no domain, on which core's hash fails or
+ * tells equal values apart.  It hashes a name's bytes, whatever the collation.
+ */
+static void
+examine_hash(FxColumn *column, Oid type, Oid collation)
+{
+	check_stack_depth();
+
+	if (type == NAMEOID && is_nondeterministic(collation))
+		note_ignored_collation(column, "Use type text in place of type name, or use fastbtree or btree.");
+	else if (type_is_array(type))
+		examine_part(column, get_element_type(type), collation);
+	else if (type_is_multirange(type))
+		examine_range(column, get_multirange_range(type));
+	else if (type_is_range(type))
+		examine_range(column, type);
+	else if (get_typtype(type) == TYPTYPE_COMPOSITE)
+		examine_fields(column, type);
+}
+
+/* Note a class whose support function, one of core's, does not agree with "=". */
+static void
+examine_function(FxColumn *column)
+{
+	Oid			input = column->class_form.opcintype;
+
+	switch (get_opfamily_proc(column->class_form.opcfamily, input, input, 1))
+	{
+		case F_BTTEXT_PATTERN_CMP:
+		case F_BTBPCHAR_PATTERN_CMP:
+			if (is_nondeterministic(column->collation))
+				note_ignored_collation(column, "Create the index with the default operator class, or with a deterministic collation.");
+			break;
+		case F_HASHNAME:
+			examine_hash(column, NAMEOID, column->collation);
+			break;
+		case F_HASH_ARRAY:
+		case F_HASH_RECORD:
+		case F_HASH_RANGE:
+		case F_HASH_MULTIRANGE:
+			examine_hash(column, column->type, column->collation);
+			break;
+	}
 }
 
 /* Note a class that the type has, or may have, merely fallen back on. */
@@ -219,7 +269,7 @@ examine_column(Oid index, int position, const FxMethod *method, FxColumn *column
 	if (!read_column(index, position, method, column))
 		return false;
 
-	examine_collation(column);
+	examine_function(column);
 	if (column->problem == NULL)
 		examine_class(column);
 	return true;
