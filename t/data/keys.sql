@@ -2,7 +2,7 @@
 -- It needs PostgreSQL 18, and the extensions fasthash and citext.
 
 CREATE TABLE accounts (
-	id uuid PRIMARY KEY WITH (method = fasthash, fillfactor = 80),
+	id uuid PRIMARY KEY WITH (method = fasthash, fillfactor = 80, write_buffer = on),
 	email citext NOT NULL UNIQUE WITH (method = fasthash),
 	rank int UNIQUE WITH (method = fasthash) INITIALLY DEFERRED,
 	code varchar(10)
