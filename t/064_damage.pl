@@ -31,6 +31,12 @@ my @cases = (
 	[ meta => nbuffers => 100 ],
 	[ meta => base_buffers => 0 ],
 	[ meta => base_buffer_block => 1 << 20 ],
+	[
+		meta => 'buckets in the slots of the buffer' => sub {
+			my ($file) = @_;
+			$file->set(0, base_block => $file->get(0, 'base_buffer_block'));
+		}
+	],
 	[ meta => group_shift => 31 ],
 	[ meta => nbuckets => 0 ],
 	[ meta => nbuckets => 1 << 27 ],

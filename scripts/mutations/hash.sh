@@ -72,6 +72,8 @@ mutation buffer-finer-than-buckets buffer_options hash/build/load.c \
 	'Max(fh_buckets_for(index, spool->kept), meta->nbuffers)' 'fh_buckets_for(index, spool->kept)'
 mutation buffer-outgrows-buckets buffer_moves hash/bucket/counter.c \
 	'fh_buffers_for(meta->nbuckets)' 'meta->nbuckets + 1'
+mutation levels-overlap 064 hash/storage/meta.c \
+	'fh_check_extents(index, meta);' '(void) 0;'
 mutation move-in-two-records 066 hash/bucket/append.c \
 	'fh_move_take(&wal, move, count, fh_entry_marks(block->page), before);' \
 	'{ fx_wal_finish(&wal); fx_wal_begin(&wal, index->rel); fx_wal_add(&wal, move->owners.buffer_page);

@@ -34,7 +34,7 @@ fh_put_entries(Page page, int position, const FhEntry *entries, int count)
 /*
  * Within a record, remove the entries at count positions of a page, given in
  * descending order.  The i'th gap is filled by the i'th entry from the end.  As
- * entries move, all dead marks go.
+ * entries change places, this clears all of the page's dead marks.
  */
 void
 fh_close_gaps(FxWalBlock *block, const uint16 *gaps, int count)

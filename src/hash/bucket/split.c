@@ -179,7 +179,9 @@ fh_split(FhIndex *index, FhLevel level, int64 incoming, bool wait)
 
 	/*
 	 * A bucket is a fair sample of the index.  If it has dead entries so have
-	 * the others, which will shed them when they fill up.
+	 * the others, which will shed them when they fill up.  The sample leaves
+	 * out what waits in a write buffer, which thus passes for dead: neither
+	 * needs room in the buckets.
 	 */
 	fh_bucket_load(index, buffer, &bucket);
 	if (level == FH_BUCKET_LEVEL && fh_shed_bucket(index, &bucket) > 0)

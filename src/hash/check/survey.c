@@ -298,8 +298,6 @@ survey_meta(FhIndex *index, FhSurvey *survey)
 	FhMeta	   *copy = &index->state->meta;
 	Buffer		buffer = fh_lock_meta(index, BUFFER_LOCK_SHARE);
 	const FhMeta *meta = fh_meta(BufferGetPage(buffer));
-	BlockNumber previous = FH_META_BLOCK;
-	FhExtentWalk walk = {0};
 
 	check_head(index, FH_META_BLOCK, BufferGetPage(buffer));
 	if (!is_spare(index, meta->spare, sizeof(meta->spare)))
@@ -311,14 +309,7 @@ survey_meta(FhIndex *index, FhSurvey *survey)
 		fh_corrupt(index, FH_META_BLOCK, "The metapage has a step that no bucket calls for.");
 	fx_release_page(buffer);
 
-	while (fh_next_extent(copy, &walk))
-	{
-		if (walk.extent.first_block <= previous)
-			fh_corrupt(index, FH_META_BLOCK, "The slots from block %u on overlap earlier ones.", walk.extent.first_block);
-		previous = walk.extent.last_block;
-	}
-	survey->slots = (int64) walk.passed[FH_BUCKET_LEVEL] + walk.passed[FH_BUFFER_LEVEL];
-
+	survey->slots = fh_check_extents(index, copy);
 	fh_check_length(index);
 }
 

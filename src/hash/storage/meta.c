@@ -66,6 +66,23 @@ most_entries(const FhMeta *meta)
 	return 4 * FH_CAPACITY * ((int64) meta->nblocks + 256);
 }
 
+/* Check that no block is set aside twice, and return the number of slots. */
+int64
+fh_check_extents(FhIndex *index, const FhMeta *meta)
+{
+	FhExtentWalk walk = {0};
+	BlockNumber previous = FH_META_BLOCK;
+
+	while (fh_next_extent(meta, &walk))
+	{
+		if (walk.extent.first_block <= previous)
+			fh_corrupt(index, FH_META_BLOCK, "The slots from block %u on overlap earlier ones.",
+					   walk.extent.first_block);
+		previous = walk.extent.last_block;
+	}
+	return (int64) walk.passed[FH_BUCKET_LEVEL] + walk.passed[FH_BUFFER_LEVEL];
+}
+
 static void
 check_buffer(FhIndex *index, const FhMeta *meta)
 {
@@ -78,6 +95,14 @@ check_buffer(FhIndex *index, const FhMeta *meta)
 				   "The %u buffer pages, %u of them from block %u on, do not fit features 0x%X and %u buckets.",
 				   meta->nbuffers, meta->base_buffers, meta->base_buffer_block,
 				   meta->features, meta->nbuckets);
+
+	/*
+	 * We lock a bucket while we hold a buffer page.  If the levels shared a
+	 * block, we could wait for our own lock.  Slots come only with new
+	 * blocks.
+	 */
+	if (fh_has_buffer(meta) && (!index->state->ready || meta->nblocks != index->state->meta.nblocks))
+		fh_check_extents(index, meta);
 }
 
 /*

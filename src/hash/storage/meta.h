@@ -14,6 +14,7 @@ extern void fh_open(FhIndex *index, Relation rel, Relation heap);
 extern Buffer fh_lock_meta(FhIndex *index, int mode);
 extern Buffer fh_try_lock_meta(FhIndex *index);
 extern BlockNumber fh_check_length(FhIndex *index);
+extern int64 fh_check_extents(FhIndex *index, const FhMeta *meta);
 extern bool fh_block_is_slot(const FhMeta *meta, BlockNumber block);
 extern void fh_refresh_meta(FhIndex *index);
 extern void fh_log_meta_counts(FhIndex *index, FxWalBlock *block, int64 entries, int64 dead);
