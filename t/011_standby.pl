@@ -73,8 +73,8 @@ for my $case (
 my $doomed = q{
 	DROP TABLE t;
 	CREATE TABLE t (k bigint);
-	CREATE INDEX i ON t USING fasthash (k);
 	INSERT INTO t SELECT g FROM generate_series(1, 50) g;
+	CREATE INDEX i ON t USING fasthash (k);
 	ALTER INDEX i SET (fillfactor = 10)};
 my $shed = q{
 	DELETE FROM t WHERE k + 0 <= 50;
