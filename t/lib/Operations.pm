@@ -186,10 +186,15 @@ sub operations
 		{
 			name => 'flush of a fastbtree batch',
 			method => 'fastbtree',
-			action => rows_of('g', 500),
-			rows => [ 0, 500 ],
-			counters => [qw(batch_flushes cache_hits)],
-			points => [qw(batch-start btree-flush btree-flush-core)],
+			before => rows_of('g', 1000),
+
+			# One key is for a full leaf, which core splits.
+			action => rows_of('CASE g WHEN 20 THEN 1 ELSE 1000 + g END', 500),
+			rows => [ 1000, 1500 ],
+			counters => [qw(batch_flushes leaf_merges leaf_splits cache_misses)],
+			points => [
+				qw(batch-start btree-flush btree-flush-core btree-split btree-split-filled)
+			],
 		});
 }
 
