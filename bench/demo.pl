@@ -1,10 +1,13 @@
-# What "make demo" shows: a short tour of both methods.
+# What "make demo" shows: a short tour of both methods, a whole table's load, and
+# the write buffer.
 
 use strict;
 use warnings FATAL => 'all';
 
+use Bench::Buffer;
 use Bench::Contenders;
 use Bench::Keys;
+use Bench::Loads;
 use Bench::Measure;
 use Bench::Run;
 use Bench::Server;
@@ -23,3 +26,21 @@ compare(
 	'load ascending int8',
 	[ 'no index', 'btree', 'fastbtree' ],
 	sub { measure_load($_[0], 'ascending int8', rows()) });
+
+my $columns = [
+	'ascending int8 PRIMARY KEY',
+	'random uuid UNIQUE',
+	rows(1 / 20) . ' values',
+	'ascending timestamptz'
+];
+
+compare(
+	'load a table with four btrees',
+	[ 'btree', 'btree batch_unique' ],
+	sub { measure_copies($_[0], $columns, rows()) });
+
+my @unique = ('btree', 'fasthash', 'fasthash buffered');
+
+sql('DROP INDEX ' . index_of('fasthash'), 'DROP INDEX ' . index_of('btree'));
+fill_table('uuids', rows(2), @unique);
+compare_rate('uuids', rows(2), 0.3, @unique);

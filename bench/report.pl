@@ -66,6 +66,18 @@ sub document_run
 		map { "## $_\n\n" . section_tables($run, $_) } $run->sections);
 }
 
+# Copy the write buffer's plot to the docs if the run has one, and return a link to it.
+sub buffer_plot
+{
+	my ($run) = @_;
+
+	return '' unless $run->cells('buffer');
+	copy("$FindBin::Bin/results/" . $run->name . '/buffer.png', "$FindBin::Bin/../docs")
+	  or die "could not copy buffer.png: $!\n";
+	return
+	  "### Where the write buffer pays\n\n![Index WAL a row at each rate of inserts](buffer.png)\n\n";
+}
+
 sub update_docs
 {
 	my $path = "$FindBin::Bin/../docs/benchmarks.md";
@@ -82,7 +94,8 @@ sub update_docs
 	write_page(
 		$path, $head,
 		"\n## Headline figures\n\n", run_list(@runs),
-		headline_table(@runs), "## Losses\n\n",
+		headline_table(@runs), detail_tables(@runs),
+		buffer_plot($runs[0]), "## Losses\n\n",
 		loss_table(@runs), "## Missed targets\n\n",
 		missed_table(@runs) || "None.\n");
 

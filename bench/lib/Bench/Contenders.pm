@@ -17,7 +17,8 @@ my @unbatched = ('fasthash.batch_memory = 0');
 my @accelerated = ('fasthash.accelerate_btree = on');
 my @batch_unique = ('fasthash.batch_unique = on');
 
-# In the order of the tables' columns.  Loads.pm explains "rebuilt" and "mixed".
+# In the order of the tables' columns.  Loads.pm explains "rebuilt" and "mixed",
+# and the section "application" explains "advised".
 my @contenders = (
 	'no index' => { method => 'none' },
 	'btree' => { method => 'btree' },
@@ -32,6 +33,8 @@ my @contenders = (
 	'fasthash unbatched' => { method => 'fasthash', settings => \@unbatched },
 	'fasthash' => { method => 'fasthash' },
 	'fasthash batch_unique' => { method => 'fasthash', settings => \@batch_unique },
+	'fasthash buffered' => { method => 'fasthash', with => 'write_buffer = on' },
+	'advised' => { method => 'fasthash' },
 	'fastbtree unbatched' => { method => 'fastbtree', settings => \@unbatched },
 	'fastbtree' => { method => 'fastbtree' });
 my %contenders = @contenders;
@@ -106,12 +109,14 @@ sub create_index
 	my ($index, $method) = (index_of($contender), method_of($contender));
 	my $unique = $options{unique} ? 'UNIQUE' : '';
 	my $key = key_of($contender, 'k');
+	my $with = $options{with} // $contenders{$contender}{with};
 
 	return 0 if $method eq 'none';
 	return timed(
 		"ALTER TABLE $table ADD CONSTRAINT $index EXCLUDE USING $method (k WITH =)")
 	  if $contenders{$contender}{exclusion};
-	return timed("CREATE $unique INDEX $index ON $table USING $method ($key)");
+	return timed("CREATE $unique INDEX $index ON $table USING $method ($key)"
+		  . ($with ? " WITH ($with)" : ''));
 }
 
 sub index_size

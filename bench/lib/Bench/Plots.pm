@@ -15,7 +15,7 @@ my @hash_rivals = qw(btree hash fasthash);
 # Return the rows of a line plot: each point, and each contender's value there.
 sub series
 {
-	my ($results, $section, $workload, $metric) = @_;
+	my ($results, $section, $workload, $metric, @others) = @_;
 
 	return [
 		map {
@@ -23,7 +23,8 @@ sub series
 			[
 				$point,
 				map { $results->value($section, $workload, $point, $_, $metric) }
-				  @hash_rivals
+				  @hash_rivals,
+				@others
 			]
 		} $results->points($section, $workload)
 	];
@@ -97,6 +98,12 @@ sub draw_plots
 				scaling => '10 an INSERT, growing, by clients',
 				'rows_per_second')
 		},
+		buffer => {
+			wal => series(
+				$results,
+				buffer => 'one-row inserts, by percent between checkpoints',
+				'index_wal_per_row', 'fasthash buffered')
+		},
 		size => {
 			growth => series($results, growth => 'random int8, by rows', 'bytes_per_row'),
 			updates => series(
@@ -107,7 +114,7 @@ sub draw_plots
 
 	return map { "$_.png" }
 	  grep { draw($results, $_, "$dir/$_.png", %{ $plots{$_} }) }
-	  qw(overview clients size);
+	  qw(overview clients size buffer);
 }
 
 1;

@@ -9,10 +9,11 @@ use warnings FATAL => 'all';
 use DBD::Pg qw(:async);
 use DBI;
 use Exporter 'import';
+use POSIX qw(sysconf _SC_CLK_TCK);
 use Time::HiRes qw(clock_gettime CLOCK_MONOTONIC);
 
 our @EXPORT = qw(sql sql_list timed timed_together new_session reconnect restart
-  while_stopped crash_and_recover);
+  while_stopped crash_and_recover sync_cluster server_cpu_seconds);
 
 my $session;
 
@@ -125,13 +126,42 @@ sub restart
 	start(@settings);
 }
 
-# Crash, and return the nanoseconds that the server then spent replaying WAL.
+# Crash, start with the given settings, and return the nanoseconds that the server
+# spent replaying WAL.
 sub crash_and_recover
 {
+	my (@settings) = @_;
+
 	stop('immediate');
-	start() =~ /redo done .* elapsed: ([\d.]+) s/
+	start(@settings) =~ /redo done .* elapsed: ([\d.]+) s/
 	  or die "the server did not report the end of recovery\n";
 	return $1 * 1e9;
+}
+
+# Put on disk what was written with fsync off, or the next measurement would.
+sub sync_cluster
+{
+	system('sync', '--file-system', $ENV{PGDATA}) == 0 or die "sync failed\n";
+}
+
+# Return the CPU time of all processes that the server has had since it started.
+sub server_cpu_seconds
+{
+	my ($postmaster) = sql("SELECT pg_read_file('postmaster.pid')") =~ /^(\d+)/;
+	my $ticks = 0;
+
+	# A backend's time passes to the postmaster as it exits, so let it finish that.
+	Time::HiRes::sleep(0.3);
+	for my $path (glob '/proc/[0-9]*/stat')
+	{
+		open my $file, '<', $path or next;
+		my ($pid, $rest) = (<$file> // '') =~ /^(\d+) \(.*\) (.*)/ or next;
+		my ($parent, @times) = (split ' ', $rest)[ 1, 11 .. 14 ];
+
+		next unless $pid == $postmaster || $parent == $postmaster;
+		$ticks += $_ for @times;
+	}
+	return $ticks / sysconf(_SC_CLK_TCK);
 }
 
 1;

@@ -10,11 +10,11 @@ use Bench::Contenders qw(is_ours);
 use Bench::Results;
 use Bench::Tables;
 use Exporter 'import';
-use List::Util qw(any max min uniq);
+use List::Util qw(any max min pairs uniq);
 
-our @EXPORT = qw(run_list headline_table loss_table);
+our @EXPORT = qw(run_list headline_table detail_tables loss_table);
 
-# Each is a section, a workload and a contender.
+# Each is a section, a workload, a contender and perhaps a point.
 #<<< one figure a line
 my @headlines = (
 	[ uuid => 'COPY', 'fasthash' ],
@@ -35,7 +35,39 @@ my @headlines = (
 	[ unique => 'unique URLs', 'fasthash batch_unique' ],
 	[ unique => 'upsert with four indexes', 'mixed' ],
 	[ unique => '10% more rows', 'btree batch_unique' ],
-	[ unique => '10% more rows', 'btree rebuilt' ]);
+	[ unique => '10% more rows', 'btree rebuilt' ],
+	[ sparse => 'into a large table, by rows a statement', 'btree accelerated', 20 ],
+	[ sparse => 'into a large table, by rows a statement', 'btree accelerated', 20000 ],
+	[ lookups => '= ANY, index scan, by keys', 'fasthash', 100000 ],
+	[ lookups => '= ANY, bitmap scan, by keys', 'fasthash', 100000 ],
+	[ lookups => 'one lookup, by dead entries', 'fasthash', 200000 ]);
+
+# Further tables: a title, and for each line a section, workload, point, contender
+# and metric.
+my $rate = 'one-row inserts, by percent between checkpoints';
+my $commits = 'one-row transactions, 8 clients';
+my @details = (
+	'An application' => [
+		map { [ application => 'orders, 8 clients', '', 'advised', $_ ] } qw(rows_per_second wal_per_row dirtied_per_100 bytes_per_row cpu_us) ],
+	'The write buffer' => [
+		(map { (
+			[ $_, $rate, 0.3, 'fasthash buffered', 'index_wal_per_row' ],
+			[ $_, $rate, 0.3, 'fasthash buffered', 'dirtied_per_100' ],
+			[ $_, 'lookup', '', 'fasthash buffered', 'ns_per_row' ],
+			[ $_, 'size', '', 'fasthash buffered', 'bytes_per_row' ]) } qw(buffer buffer_large)),
+		(map { (
+			[ commits => $commits, '', $_, 'rows_per_second' ],
+			[ commits => $commits, '', $_, 'p9999_us' ],
+			[ commits => 'crash recovery', '', $_, 'ns_per_row' ],
+			[ buffer_cost => 'one-row transactions, by clients', 64, $_, 'rows_per_second' ]) } 'fasthash buffered', 'fasthash') ],
+	'Instructions' => [
+		map { [ instructions => $_->[0], '', $_->[1], 'instructions_per_row' ] }
+		[ 'insert random uuid', 'fasthash unbatched' ],
+		[ 'insert ascending int8', 'fastbtree unbatched' ],
+		[ 'insert ascending int8', 'fastbtree' ],
+		[ 'lookup', 'fasthash' ],
+		[ 'one-row SELECT', 'fasthash' ],
+		map { [ 'one-row INSERT', $_ ] } 'fasthash', 'fastbtree', 'btree accelerated' ]);
 #>>>
 
 my %measures = (
@@ -43,6 +75,10 @@ my %measures = (
 	rows_per_second => 'speed',
 	instructions_per_row => 'instructions',
 	wal_per_row => 'WAL',
+	index_wal_per_row => 'index WAL',
+	dirtied_per_100 => 'pages dirtied',
+	cpu_us => 'CPU',
+	p9999_us => '99.99th percentile',
 	bytes_per_row => 'size');
 
 # A difference from btree of less than this share is not listed as a loss.
@@ -104,8 +140,8 @@ sub headline_table
 
 	for my $headline (@headlines)
 	{
-		my ($section, $workload, $contender) = @$headline;
-		my @key = ($section, $workload, '', $contender);
+		my ($section, $workload, $contender, $point) = (@$headline, '');
+		my @key = ($section, $workload, $point, $contender);
 		my @speeds =
 		  map { spread($_, @key, 'ns_per_row') || spread($_, @key, 'rows_per_second') }
 		  @runs;
@@ -113,13 +149,49 @@ sub headline_table
 		next unless any { length } @speeds;
 		push @rows,
 		  [
-			"$section: $workload",
+			"$section: " . label($workload, $point),
 			$contender, @speeds,
 			map { spread($runs[0], @key, $_) } qw(wal_per_row bytes_per_row)
 		  ];
 	}
 	return table([ 'Work', 'Index', (map { 'Speed, ' . $_->name } @runs), 'WAL', 'Size' ],
 		@rows);
+}
+
+# Return a table with the ratios on every run of the figures with the given keys.
+sub ratio_table
+{
+	my ($runs, @keys) = @_;
+
+	return table(
+		[ 'Work', 'Index', 'Of', map { $_->name } @$runs ],
+		map {
+			my @key = @$_;
+			[
+				"$key[0]: " . label(@key[ 1, 2 ]),
+				$key[3],
+				$measures{ $key[4] },
+				map { spread($_, @key) } @$runs
+			]
+		} @keys);
+}
+
+# Return the further tables under their titles, without what was not measured.
+sub detail_tables
+{
+	my (@runs) = @_;
+	my $text = '';
+
+	for my $detail (pairs @details)
+	{
+		my @keys = grep {
+			my $key = $_;
+			any { length spread($_, @$key) } @runs
+		} @{ $detail->value };
+
+		$text .= '### ' . $detail->key . "\n\n" . ratio_table(\@runs, @keys) if @keys;
+	}
+	return $text;
 }
 
 # Return every figure in which one of ours is worse than btree on some run.
@@ -138,17 +210,7 @@ sub loss_table
 			  $run->cells($section);
 		}
 	}
-	return table(
-		[ 'Work', 'Index', 'Of', map { $_->name } @runs ],
-		map {
-			my @key = split /\t/;
-			[
-				"$key[0]: " . label(@key[ 1, 2 ]),
-				$key[3],
-				$measures{ $key[4] },
-				map { spread($_, @key) } @runs
-			]
-		} uniq @losses);
+	return ratio_table(\@runs, map { [ split /\t/ ] } uniq @losses);
 }
 
 1;

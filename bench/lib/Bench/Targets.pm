@@ -18,7 +18,7 @@ our @EXPORT = qw(target_table missed_table);
 sub speedup
 {
 	my ($case, $contender, $rival) = @_;
-	my $metric = $case->[0] eq 'clients' ? 'rows_per_second' : 'ns_per_row';
+	my $metric = $case->[1] =~ /clients|bigserial/ ? 'rows_per_second' : 'ns_per_row';
 
 	return sub {
 		my ($results) = @_;
@@ -92,6 +92,35 @@ sub ratio
 	};
 }
 
+# Return the write buffer's targets in a section, whose table has the given size.
+sub buffer_targets
+{
+	my ($section, $size) = @_;
+	my ($title, $ours) = ("write buffer, $size", 'fasthash buffered');
+	my @inserts = ($section, 'one-row inserts, by percent between checkpoints', 0.3);
+	my $saving = sub {
+		my ($metric) = @_;
+		sub { $_[0]->speedup('btree', @inserts, $ours, $metric) };
+	};
+
+	return (
+		[ "$title: btree's index WAL over its", '>= 8', $saving->('index_wal_per_row') ],
+		[
+			"$title: btree's pages dirtied over its",
+			'>= 12',
+			$saving->('dirtied_per_100')
+		],
+		[
+			"$title: lookup speed over btree",
+			'>= 1.6',
+			speedup([ $section, 'lookup' ], $ours, 'btree')
+		],
+		[
+			"$title: bytes a row",
+			'<= 17', largest([ $section, 'size' ], $ours, 'bytes_per_row')
+		]);
+}
+
 my $load = [ uuid => 'INSERT ... SELECT' ];
 my $copy = [ uuid => 'COPY' ];
 my $lookup = [ uuid => 'lookup' ];
@@ -102,6 +131,7 @@ my $urls = [ url => 'INSERT ... SELECT' ];
 my $ascending = [ ascending => 'ascending int8' ];
 my $random = [ ascending => 'random int8' ];
 my $updates = [ churn => 'updates without VACUUM, by round' ];
+my $singles = [ buffer_cost => 'one-row transactions, by clients' ];
 my ($hash, $hash_rows) = ('fasthash', 'fasthash unbatched');
 my ($btree, $btree_rows) = ('fastbtree', 'fastbtree unbatched');
 my $fast = 'btree accelerated';
@@ -167,7 +197,14 @@ my @targets = (
 	load_targets([ unique => 'unique UUIDs' ], 'fasthash batch_unique', 3.5, 0.5),
 	load_targets([ unique => 'unique URLs' ], 'fasthash batch_unique', 3.5, 0.5),
 	load_targets([ unique => 'upsert with four indexes' ], 'mixed', 1.7, 0.65),
-	[ 'btree batch_unique, 10% more rows: speed over rebuilding', '>= 1.5', speedup([ unique => '10% more rows' ], 'btree batch_unique', 'btree rebuilt') ]);
+	[ 'btree batch_unique, 10% more rows: speed over rebuilding', '>= 1.5', speedup([ unique => '10% more rows' ], 'btree batch_unique', 'btree rebuilt') ],
+	buffer_targets(buffer => 'small table'),
+	buffer_targets(buffer_large => 'large table'),
+	[ 'write buffer, COPY: time over none', '<= 1.15', speedup([ buffer_cost => 'COPY' ], $hash, 'fasthash buffered') ],
+	[ 'write buffer, unique load: time over none', '<= 1.15', speedup([ buffer_cost => 'INSERT ... SELECT, unique' ], $hash, 'fasthash buffered') ],
+	[ 'write buffer, small index, 1 client: time over none', '<= 1.15', ratio($singles, 'rows_per_second', [ 0, $hash ], [ 0, 'fasthash buffered' ]) ],
+	[ 'write buffer, small index, 64 clients: time over none', '<= 1.15', ratio($singles, 'rows_per_second', [ -1, $hash ], [ -1, 'fasthash buffered' ]) ],
+	load_targets([ application => 'orders, 8 clients' ], 'advised', 1, 0.5));
 #>>>
 
 sub verdict
