@@ -31,12 +31,6 @@ my @cases = (
 	[ meta => nbuffers => 100 ],
 	[ meta => base_buffers => 0 ],
 	[ meta => base_buffer_block => 1 << 20 ],
-	[
-		meta => 'buckets in the slots of the buffer' => sub {
-			my ($file) = @_;
-			$file->set(0, base_block => $file->get(0, 'base_buffer_block'));
-		}
-	],
 	[ meta => group_shift => 31 ],
 	[ meta => nbuckets => 0 ],
 	[ meta => nbuckets => 1 << 27 ],
@@ -275,5 +269,25 @@ like(
 	($node->psql('postgres', 'VACUUM (INDEX_CLEANUP ON) lone'))[2],
 	qr/corrupted at block $only\n.*Entry 0 is malformed/,
 	'VACUUM reports a malformed entry in a bucket of one page');
+
+# A unique check holds the buffer page exclusively when it locks the bucket.
+$path = $node->safe_psql(
+	'postgres', q{
+	CREATE TABLE shared (k int);
+	CREATE UNIQUE INDEX shared_k ON shared USING fasthash (k) WITH (write_buffer);
+	SELECT pg_relation_filepath('shared_k')});
+$node->stop;
+my $shared = IndexFile->load($node->data_dir . "/$path");
+$shared->set(0, base_block => $shared->get(0, 'base_buffer_block'));
+$shared->save;
+$node->start;
+my (undef, undef, $overlap) = $node->psql(
+	'postgres',
+	'INSERT INTO shared VALUES (1)',
+	timeout => $PostgreSQL::Test::Utils::timeout_default);
+like(
+	$overlap,
+	qr/corrupted at block 0\n.*overlap/,
+	'an insert does not wait for itself where the levels share a block');
 
 done_testing();
