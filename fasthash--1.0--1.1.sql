@@ -488,6 +488,9 @@ AS $$
         WHEN EXISTS (SELECT FROM pg_constraint, unnest(conpfeqop) op JOIN pg_operator o ON o.oid = op
                      WHERE conindid = index AND NOT o.oprcanhash)
             THEN 'A foreign key refers to it from a type that hashes differently.'
+        WHEN version IN (16, 17) AND EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = t.oid)
+             AND pg_get_replica_identity_index(t.oid) IS NULL
+            THEN 'Before PostgreSQL 18, a subscriber without a key cannot find its rows by a fasthash.'
         WHEN NOT i.indisunique OR version >= 18 THEN NULL
         WHEN EXISTS (SELECT FROM pg_constraint WHERE conindid = index)
             THEN 'Before PostgreSQL 18, a constraint or a foreign key needs a btree.'

@@ -53,6 +53,7 @@ BEGIN
     EXECUTE format('CREATE INDEX n ON t USING %s (lower(b)) WHERE c > 0', target);
     COMMENT ON INDEX o IS 'old';
     COMMENT ON INDEX n IS 'new';
+    ALTER INDEX o ALTER 1 SET STATISTICS 77;
     ANALYZE t;
     new := to_regclass('n');
     own := needs(new);
@@ -61,6 +62,7 @@ BEGIN
     good := to_regclass('o') = new AND needs(new) = own AND obj_description(new, 'pg_class') = 'old'
         AND (SELECT count(*) FROM pg_index WHERE indrelid = 't'::regclass) = 1
         AND (SELECT count(*) FROM pg_statistic WHERE starelid = new) = 1
+        AND (SELECT attstattarget IS NOT DISTINCT FROM 77 FROM pg_attribute WHERE attrelid = new)
         AND (SELECT count(*) FROM t WHERE lower(b) IN ('key7', source || target) AND c > 0) = 2;
     DROP INDEX o;
     RETURN good;

@@ -193,6 +193,14 @@ like(
 	replace('feed_k', 'UNIQUE INDEX n ON feed USING fasthash (k)'),
 	$version == 17 ? qr/subscriber's replica identity/ : qr/\A\z/,
 	"a subscriber's replica identity moves where the server can use it");
+like(
+	$node->safe_psql(
+		'postgres', q{
+		DROP INDEX feed_k;
+		CREATE INDEX feed_k ON feed (k);
+		SELECT reason FROM fasthash_advice(0) WHERE index = 'feed_k'::regclass}),
+	$version == 16 || $version == 17 ? qr/subscriber without a key/ : qr/no statistics/,
+	'the advice knows which servers need a btree to apply changes');
 
 $node->safe_psql('postgres',
 	'ALTER SUBSCRIPTION s SET (slot_name = NONE); DROP SUBSCRIPTION s; DROP TABLE feed; DROP EXTENSION fasthash'

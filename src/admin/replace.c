@@ -302,6 +302,26 @@ restore_dependencies(List *taken)
 	}
 }
 
+/* Carry over ALTER INDEX ... SET STATISTICS, which the swap no longer does from 17 on. */
+static void
+copy_statistics_targets(const FxPair *pair)
+{
+	Relation	catalog = table_open(AttributeRelationId, RowExclusiveLock);
+	int			field = Anum_pg_attribute_attstattarget;
+	HeapTuple	from;
+
+	for (AttrNumber column = 1; (from = SearchSysCacheCopyAttNum(pair->old, column)) != NULL; column++)
+	{
+		bool		isnull;
+		Datum		target = heap_getattr(from, field, RelationGetDescr(catalog), &isnull);
+		HeapTuple	to = heap_modify_tuple_by_cols(SearchSysCacheCopyAttNum(pair->new, column),
+												   RelationGetDescr(catalog), 1, &field, &target, &isnull);
+
+		CatalogTupleUpdate(catalog, &to->t_self, to);
+	}
+	table_close(catalog, RowExclusiveLock);
+}
+
 /* Leave the new index of a pair ready to receive what the old one has. */
 static void
 make_room(const FxPair *pair)
@@ -311,6 +331,7 @@ make_room(const FxPair *pair)
 	if (GetComment(pair->old, RelationRelationId, 0) != NULL)
 		DeleteComments(pair->new, RelationRelationId, 0);
 	RemoveStatistics(pair->new, 0);
+	copy_statistics_targets(pair);
 }
 
 /* Have CLUSTER use the new index, or none if its method has no order. */
