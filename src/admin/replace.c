@@ -103,6 +103,20 @@ lock_referencing_parents(Oid index)
 	}
 }
 
+/* Lock the index that one is a partition of, if any, first as other commands do. */
+static void
+lock_parent(Oid index)
+{
+	List	   *ancestors = get_partition_ancestors(index);
+	Oid			table = ancestors ? IndexGetRelation(linitial_oid(ancestors), true) : InvalidOid;
+
+	if (OidIsValid(table))
+	{
+		LockRelationOid(table, AccessShareLock);
+		LockRelationOid(linitial_oid(ancestors), ShareUpdateExclusiveLock);
+	}
+}
+
 /* Lock the table of two indexes, and return it. */
 static Oid
 lock_table(Oid old, Oid new)
@@ -118,6 +132,7 @@ lock_table(Oid old, Oid new)
 				 errdetail("They must be two different indexes of one table.")));
 
 	lock_referencing_parents(old);
+	lock_parent(old);
 	LockRelationOid(table, AccessExclusiveLock);
 
 	/* While we waited, either can have been dropped or the table given away. */

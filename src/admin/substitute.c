@@ -272,6 +272,13 @@ fx_check_substitute(Relation old, Relation new)
 {
 	check_usable(old, new, old);
 	check_usable(old, new, new);
+
+	/*
+	 * 1.0 could build an index that has the right operator, and yet disobeys
+	 * it.
+	 */
+	if (fx_method_of(new) != NULL)
+		fx_check_equality(new, ERROR);
 	check_same_entries(old, new);
 	check_same_comparisons(old, new);
 

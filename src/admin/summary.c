@@ -17,6 +17,7 @@
 #include "btree/page.h"
 #include "catalog/index.h"
 #include "catalog/pg_type.h"
+#include "commands/defrem.h"
 #include "funcapi.h"
 #include "hash/bucket/posting.h"
 #include "hash/bucket/split.h"
@@ -25,6 +26,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 /* REINDEX is worth it if the index is larger than a new one by both of these. */
 #define SPARE_SHARE		0.25
@@ -142,6 +144,21 @@ form_summary(TupleDesc row, FxSummary *summary, double pages)
 	return heap_form_tuple(row, values, nulls);
 }
 
+/*
+ * Return the table of an index of ours, or InvalidOid.  The view may ask about
+ * any index before it filters them, and must not wait for other tables' locks.
+ */
+static Oid
+table_if_ours(Oid index)
+{
+	HeapTuple	tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(index));
+
+	if (!HeapTupleIsValid(tuple) ||
+		fx_method_named(get_am_name(((Form_pg_class) GETSTRUCT(tuple))->relam)) == NULL)
+		return InvalidOid;
+	return IndexGetRelation(index, true);
+}
+
 /* Is it an index of ours with a finished file that this session can read? */
 static bool
 has_metapage(Relation index)
@@ -158,7 +175,7 @@ has_metapage(Relation index)
 Datum
 fasthash_index_summary(PG_FUNCTION_ARGS)
 {
-	Oid			heapid = IndexGetRelation(PG_GETARG_OID(0), true);
+	Oid			heapid = table_if_ours(PG_GETARG_OID(0));
 	Relation	heap = OidIsValid(heapid) ? try_relation_open(heapid, AccessShareLock) : NULL;
 	Relation	index = heap ? try_relation_open(PG_GETARG_OID(0), AccessShareLock) : NULL;
 	HeapTuple	result = NULL;
