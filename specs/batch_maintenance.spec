@@ -42,12 +42,19 @@ step l_upsert
 }
 step l_upsert_by_cursor
 {
-  DO $$ DECLARE c refcursor; BEGIN
-    OPEN c SCROLL FOR
-    INSERT INTO t SELECT CASE g WHEN 18 THEN -1 ELSE g END FROM generate_series(1, 30) g
-    WHERE g <> 20 OR pg_advisory_xact_lock_shared(20) IS NOT NULL
-    ON CONFLICT DO NOTHING RETURNING k;
-    MOVE LAST IN c;
+  DO $$ DECLARE
+    c refcursor;
+    upsert text := 'INSERT INTO t SELECT CASE g WHEN 18 THEN -1 ELSE g END FROM generate_series(1, 30) g
+                    WHERE g <> 20 OR pg_advisory_xact_lock_shared(20) IS NOT NULL
+                    ON CONFLICT DO NOTHING RETURNING k';
+  BEGIN
+    -- Such a cursor fails one of core's own assertions.
+    IF current_setting('debug_assertions') = 'on' THEN
+      EXECUTE upsert;
+    ELSE
+      OPEN c SCROLL FOR EXECUTE upsert;
+      MOVE LAST IN c;
+    END IF;
   END $$;
 }
 

@@ -26,7 +26,7 @@
 #define FEW_TUPLES			2
 
 /* Of a page that is filled from random keys, in percent. */
-#define MIN_RANDOM_FILL		60
+#define MIN_RANDOM_FILL		63
 
 /* Entries that come to this share of a page are sure to be got onto it. */
 #define ROOMY_FILL			0.92
