@@ -66,6 +66,9 @@ my @cases = (
 	[ 4, sub { put($_[0], $prev, 'L', 1) }, 4, 'does not link back' ],
 	[ 3, sub { put($_[0], tuple($_[0], 2), 'SS', 0, 99) }, 3, 'not in the tree' ],
 	[ 3, sub { put($_[0], tuple($_[0], 2), 'SS', 0, 3) }, 3, 'expects level 0' ],
+	[ 3, sub { put($_[0], $lower, 'S', $items) }, 3, 'cannot have 0 items' ],
+	[ 3, sub { put($_[0], $prev, 'L', 1) }, 3, 'root has a left sibling' ],
+	[ 2, sub { put($_[0], tuple($_[0], 367) + 8, 'l', 9999) }, 2, 'above the high key' ],
 	[ 3, \&drop_last_item, 5, 'its parent, block 3' ],
 	[ 2, \&drop_last_item, 2, 'has no matching entry' ],
 	[ 2, sub { put($_[0], tuple($_[0], 6) + 4, 'S', 1) }, 2, 'has no matching entry' ]);

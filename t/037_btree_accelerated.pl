@@ -109,4 +109,20 @@ like(
 	qr/"damaged_k" is corrupted at block 1\n.*impossible size/,
 	'a damaged leaf is an error');
 
+# Nor is a leaf split whose right link is wrong.  The leaves are 1, 2 and 4.
+foreach my $case ([ 1, 'links to itself' ], [ 4, 'does not link back' ])
+{
+	my ($next, $detail) = @$case;
+
+	sql(qq{CREATE TABLE linked$next AS SELECT g * 1000 AS k FROM generate_series(1, 1000) g;
+		   CREATE INDEX linked_k$next ON linked$next (k)});
+	$path = $node->data_dir . '/' . sql("SELECT pg_relation_filepath('linked_k$next')");
+	$node->stop;
+	overwrite($path, 2 * 8192 - 12, pack('L', $next));
+	$node->start;
+	(undef, undef, $errors) =
+	  $node->psql('postgres', "INSERT INTO linked$next SELECT generate_series(1, 900)");
+	like($errors, qr/is corrupted at block $next\n.*$detail/, "a leaf that $detail");
+}
+
 done_testing();

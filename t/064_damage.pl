@@ -42,6 +42,7 @@ my @cases = (
 	[ bitmap => lower => 8000 ],
 	[ bitmap => bits => 0 ],
 	[ bucket => kind => 0xFA04 ],
+	[ bucket => kind => 0x1234, qr/an unknown kind of page/ ],
 	[ bucket => owner => 0 ],
 	[ bucket => lower => 1700 ],
 	[ bucket => upper => 1664 ],
@@ -87,6 +88,14 @@ my @cases = (
 			$file->overwrite($block, $_->[0], substr $file->page($bucket),
 				$_->[0], $_->[1])
 			  for [ 64, 2 ], [ 8184, 8 ];
+		}
+	],
+	[
+		bucket => 'an entry twice' => sub {
+			my ($file, $block) = @_;
+			my $page = $file->page($block);
+			$file->overwrite($block, 66, substr $page, 64, 2);
+			$file->overwrite($block, 8176, substr $page, 8184, 8);
 		}
 	],
 	[
