@@ -16,11 +16,15 @@ setup
 	CREATE TABLE t (k int, writer text);
 	CREATE INDEX ON t (pause(writer));
 	CREATE UNIQUE INDEX t_k ON t USING fasthash (k);
+
+	CREATE TABLE u (k int, writer text);
+	CREATE UNIQUE INDEX u_k ON u USING fasthash (k);
+	CREATE INDEX ON u (pause(writer));
 }
 
 teardown
 {
-	DROP TABLE t;
+	DROP TABLE t, u;
 	DROP FUNCTION pause;
 }
 
@@ -38,7 +42,14 @@ step rollback { ROLLBACK; }
 
 session upserter
 step upsert { INSERT INTO t VALUES (1, 'upsert') ON CONFLICT (k) DO NOTHING; }
+step upsert_first { INSERT INTO u VALUES (1, 'upsert') ON CONFLICT (k) DO NOTHING; }
 teardown { SELECT t.* FROM t, fasthash_verify('t_k', true); }
+
+session follower
+step follow { INSERT INTO u VALUES (1, 'follower'); }
 
 permutation upsert insert tokens release tokens commit
 permutation upsert insert tokens release tokens rollback
+
+# An insert that meets a speculative row waits for its token, the second one shown.
+permutation upsert_first follow(upsert_first) tokens release commit

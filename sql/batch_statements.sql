@@ -128,4 +128,19 @@ INSERT INTO long_keys SELECT g || repeat('x', g % 2 * 1500) FROM generate_series
 SELECT batched(), :btree_verify('long_keys_idx', true) AS verified;
 RESET fasthash.batch_memory;
 
+-- An upsert through a partitioned table is batched if its btree is accelerated.
+CREATE TABLE routed (k int, h int) PARTITION BY RANGE (k);
+CREATE TABLE routed_low PARTITION OF routed FOR VALUES FROM (0) TO (1000);
+CREATE TABLE routed_high PARTITION OF routed DEFAULT;
+CREATE UNIQUE INDEX ON routed (k);
+CREATE INDEX ON routed USING fasthash (h);
+INSERT INTO routed SELECT g, 0 FROM generate_series(2, 2000, 2) g;
+DO 'BEGIN PERFORM batched(); END';
+INSERT INTO routed SELECT g, 1 FROM generate_series(1, 2000) g
+ON CONFLICT (k) DO UPDATE SET h = 2;
+SELECT (batched() > 0) = (:'btree' = 'btree') AS batched_if_accelerated;
+SELECT h, count(*) FROM routed GROUP BY h ORDER BY h;
+SELECT fasthash_verify('routed_low_h_idx', true) AS low, fasthash_verify('routed_high_h_idx', true) AS high,
+       btree_verify('routed_low_k_idx', true) AS low, btree_verify('routed_high_k_idx', true) AS high;
+
 DROP SCHEMA batch_test CASCADE;

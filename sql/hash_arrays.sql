@@ -79,6 +79,16 @@ SELECT pg_temp.agreed('SELECT * FROM t WHERE k = ANY (ARRAY(SELECT generate_seri
 SELECT pg_temp.agreed($$SELECT * FROM t WHERE lower(s) = ANY (ARRAY(SELECT 'key' || generate_series(1, 40)))
                         AND k % 2 = 1 AND k > 10$$);
 
+-- Null tests beside a long array.
+CREATE TABLE pairs AS SELECT g % 200 AS k, nullif(g % 3, 0) AS n FROM generate_series(1, 1200) g;
+CREATE INDEX ON pairs USING fasthash ((k::int8) weak_ops, n);
+SELECT test, pg_temp.agreed('SELECT * FROM pairs WHERE k::int8 = ANY (ARRAY(SELECT generate_series(1, 70)))
+                             AND n ' || test)
+FROM unnest('{IS NULL, = 1}'::text[]) test;
+SELECT pg_temp.agreed('SELECT * FROM pairs WHERE k::int8 = ANY (ARRAY(SELECT generate_series(1, 70)))
+                       AND n = ANY (''{1,2}'') AND k::int8 IS NOT NULL');
+DROP TABLE pairs;
+
 -- Each rescan has another array.
 SELECT pg_temp.agreed('SELECT n, (SELECT sum(k) FROM t WHERE k = ANY (ARRAY(SELECT generate_series(n, 2 * n))))
                        FROM unnest(''{40,3,90,NULL,20}''::int[]) n');

@@ -87,18 +87,34 @@ CREATE OPERATOR CLASS wrong_strategy FOR TYPE int4 USING fasthash AS
     OPERATOR 1 =, FUNCTION 1 hashint4(int4);
 CREATE OPERATOR CLASS wrong_function FOR TYPE int4 USING fasthash AS
     OPERATOR 3 =, FUNCTION 1 hashtext(text);
+CREATE OPERATOR CLASS two_types FOR TYPE int4 USING fasthash AS
+    OPERATOR 3 =, FUNCTION 1 hashint4(int4), FUNCTION 1 (int4, int8) hashint4(int4);
+CREATE OPERATOR CLASS wrong_result FOR TYPE int4 USING fasthash AS
+    OPERATOR 3 =, FUNCTION 1 hashint4(int4), FUNCTION 2 hashint4(int4);
 CREATE OPERATOR CLASS sound FOR TYPE int4 USING fasthash AS
     OPERATOR 3 =, FUNCTION 1 hashint4(int4);
 SELECT opcname, amvalidate(oid)
 FROM (SELECT oid, opcname FROM pg_opclass
-      WHERE opcname IN ('no_function', 'no_operator', 'wrong_strategy', 'wrong_function', 'sound')
+      WHERE opcname IN ('no_function', 'no_operator', 'wrong_strategy', 'wrong_function',
+                        'two_types', 'wrong_result', 'sound')
       ORDER BY oid) s;
 
 SET client_min_messages = warning;
+
+-- Keys cannot be kept unique without an operator.
+CREATE TABLE incomparable AS SELECT 1 AS k FROM generate_series(1, 2);
+CREATE UNIQUE INDEX ON incomparable USING fasthash (k no_operator);
+DROP TABLE incomparable;
+
+-- Only an event trigger may call its function.
+SELECT fasthash_command_start();
+
 DROP OPERATOR FAMILY no_function USING fasthash;
 DROP OPERATOR FAMILY no_operator USING fasthash;
 DROP OPERATOR FAMILY wrong_strategy USING fasthash;
 DROP OPERATOR FAMILY wrong_function USING fasthash;
+DROP OPERATOR FAMILY two_types USING fasthash;
+DROP OPERATOR FAMILY wrong_result USING fasthash;
 DROP OPERATOR FAMILY sound USING fasthash;
 DROP VIEW big;
 DROP TABLE t;

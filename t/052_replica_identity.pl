@@ -95,7 +95,7 @@ compare('whole', 'rows with nulls in the indexed columns');
 
 SKIP:
 {
-	skip 'only 18 takes such an index', 3 if $version < 18;
+	skip 'only 18 takes such an index', 5 if $version < 18;
 
 	# The subscriber gives no key for the expression.
 	$node->safe_psql(
@@ -131,6 +131,36 @@ SKIP:
 		$buffers, '<',
 		3 * 10_000 + 44 * $pages,
 		'besides the inserts, each search cost no more than reading the table');
+
+	# The search passes both versions of rows that are being updated here.
+	my $local = $node->background_psql('subscriber');
+	$local->query_safe('BEGIN; UPDATE partly SET v = 7 WHERE id = 1');
+	$node->safe_psql(
+		'postgres', q{
+		INSERT INTO partly VALUES (1, 'R2', 0);
+		UPDATE partly SET v = 8 WHERE region = 'R2';
+	});
+	compare('partly', 'a row behind others of its key that are being updated');
+	$local->query_safe('ROLLBACK');
+	$local->quit;
+
+	$node->safe_psql(
+		$_, q{
+		CREATE TABLE wide (region text, k text, v int);
+		ALTER TABLE wide REPLICA IDENTITY FULL;
+	}) for qw(subscriber postgres);
+	$node->safe_psql(
+		'subscriber', q{
+		CREATE INDEX ON wide USING fasthash (k, lower(region));
+		ALTER SUBSCRIPTION changes REFRESH PUBLICATION WITH (copy_data = false);
+	});
+	$node->safe_psql(
+		'postgres', q{
+		INSERT INTO wide SELECT 'R', long_key(g::text), g FROM generate_series(1, 5) g;
+		UPDATE wide SET v = 40 WHERE v = 4;
+		DELETE FROM wide WHERE v = 3;
+	});
+	compare('wide', 'part of a key that is stored out of line');
 }
 
 SKIP:
@@ -200,4 +230,5 @@ SKIP:
 		'at the first attempt');
 }
 
+$node->stop;
 done_testing();
