@@ -55,6 +55,7 @@ summarize_hash(Relation rel, Relation heap, FxSummary *summary)
 	double		chained;
 	double		posted;
 	double		buckets;
+	double		buffer_pages = 0;
 	double		others;
 
 	fh_open(&index, rel, heap);
@@ -72,13 +73,19 @@ summarize_hash(Relation rel, Relation heap, FxSummary *summary)
 	 * rest.
 	 */
 	chained = (double) (meta->entries - meta->dead);
-	others = (double) meta->nblocks - meta->nbuckets;
+	others = (double) meta->nblocks - meta->nbuckets - meta->nbuffers;
 	posted = Min(Max(rel->rd_rel->reltuples - chained, 0), others * FH_LEAF_CAPACITY);
 	buckets = fh_buckets_for(rel, chained);
+	if (fh_has_buffer(meta))
+	{
+		buffer_pages = Max(fh_buffers_for((uint32) buckets), FH_FIRST_BUFFER_PAGES);
+		buckets = Max(buckets, buffer_pages);
+	}
 
 	summary->entries = chained + posted;
 	summary->bytes = chained * BLCKSZ / FH_CAPACITY + posted * BLCKSZ / FH_LEAF_CAPACITY;
-	summary->new_pages = buckets + Min(others, buckets * MOST_OVERFLOW + posted / FH_POST_ENTRIES);
+	summary->new_pages = buckets + buffer_pages +
+		Min(others, buckets * MOST_OVERFLOW + posted / FH_POST_ENTRIES);
 }
 
 /* The average bytes of a btree's values in one entry, or -1 without statistics. */

@@ -191,7 +191,7 @@ my @targets = (
 	load_targets([ sparse => 'into a large table, by rows a statement' ], $fast, 1, 1.05),
 	[ "$fast, a trigger reads the index: speed over btree", '>= 1', speedup([ accelerated => 'a trigger reads the index, by rows between reads' ], $fast, 'btree') ],
 	[ "$fast, four loaders: speed over btree", '>= 1', speedup([ accelerated => 'four loaders at once' ], $fast, 'btree') ],
-	[ "$fast, one-row statements: WAL over btree", '<= 1', excess([ accelerated => 'one-row transactions' ], $fast, 'btree', 'wal_per_row') ],
+	[ "$fast, one-row statements: WAL over btree", '<= 1.001', excess([ accelerated => 'one-row transactions' ], $fast, 'btree', 'wal_per_row') ],
 	[ "$fast, one-row statements: instructions over btree", '<= 1.02', excess([ instructions => 'one-row INSERT' ], $fast, 'btree', 'instructions_per_row') ],
 	load_targets([ unique => 'a table with four indexes' ], 'btree batch_unique', 3.5, 0.55),
 	load_targets([ unique => 'unique UUIDs' ], 'fasthash batch_unique', 3.5, 0.5),

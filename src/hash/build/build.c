@@ -9,6 +9,7 @@
 
 #include "commands/progress.h"
 #include "common/pg_prng.h"
+#include "hash/bucket/split.h"
 #include "hash/build/build.h"
 #include "hash/build/collect.h"
 #include "hash/build/load.h"
@@ -19,9 +20,6 @@
 #include "shared/method.h"
 #include "shared/state.h"
 #include "utils/guc.h"
-
-/* So many that the writers of a small index do not queue for one. */
-#define FIRST_BUFFER_PAGES	16
 
 static int	debug_seed = 0;
 static int	debug_buffer_pages = 0;
@@ -38,7 +36,7 @@ fh_build_init(void)
 	DefineCustomIntVariable("fasthash.debug_buffer_pages",
 							"Gives every new index a write buffer of at least this many pages, for tests.",
 							"Zero leaves it to the index's options.",
-							&debug_buffer_pages, 0, 0, FIRST_BUFFER_PAGES,
+							&debug_buffer_pages, 0, 0, FH_FIRST_BUFFER_PAGES,
 							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 	DefineCustomIntVariable("fasthash.debug_group_shift",
 							"Makes each bitmap page of new indexes cover 2^n blocks, for tests.",
@@ -84,7 +82,7 @@ begin_meta(FhMeta *meta, Relation index)
 	/* The loader adds what the number of buckets calls for. */
 	meta->nbuffers = debug_buffer_pages;
 	if (meta->nbuffers == 0 && options && options->write_buffer)
-		meta->nbuffers = FIRST_BUFFER_PAGES;
+		meta->nbuffers = FH_FIRST_BUFFER_PAGES;
 	if (fh_has_buffer(meta))
 		meta->features |= FH_FEATURE_BUFFER;
 }
