@@ -38,6 +38,7 @@ typedef struct FbFeed
 	dlist_node	link;
 	ModifyTableState *node;
 	ExecProcNodeMtd next_row;	/* the other node's own function */
+	bool		has_fed;		/* it has been called before */
 	ResultRelInfo *offered;		/* the last of the plan's targets that was */
 	int			routed;			/* how many of the routed partitions were */
 	uint32		polled;			/* how often the plan's targets were looked at */
@@ -67,12 +68,13 @@ offer(Relation heap, Relation index)
 
 /* The executor opens a target's indexes for its first row, entries or not. */
 static bool
-offer_target(const ModifyTableState *node, const ResultRelInfo *target)
+offer_target(const FbFeed *feed, const ResultRelInfo *target)
 {
 	for (int i = 0; i < target->ri_NumIndices; i++)
 	{
 		offer(target->ri_RelationDesc, target->ri_IndexRelationDescs[i]);
-		if (node->operation == CMD_INSERT && target->ri_IndexRelationDescs[i]->rd_indam == &routine)
+		if (feed->has_fed && feed->node->operation == CMD_INSERT &&
+			target->ri_IndexRelationDescs[i]->rd_indam == &routine)
 			fb_count_missed_row(target->ri_IndexRelationInfo[i]);
 	}
 	return target->ri_NumIndices > 0;
@@ -102,18 +104,19 @@ feed_row(PlanState *source)
 	ResultRelInfo *target = node->resultRelInfo + node->mt_lastResultIndex;
 	List	   *routed = node->ps.state->es_tuple_routing_result_relations;
 
-	if (target != feed->offered && offer_target(node, target))
+	if (target != feed->offered && offer_target(feed, target))
 		feed->offered = target;
 	while (feed->routed < list_length(routed))
-		offer_target(node, list_nth(routed, feed->routed++));
+		offer_target(feed, list_nth(routed, feed->routed++));
 
 	/* Nothing tells us when a row moves into another of the plan's targets. */
 	if (node->mt_nrels > 1 && node->mt_partition_tuple_routing != NULL)
 	{
 		for (int i = 0; i < POLLS_PER_ROW; i++)
-			offer_target(node, node->resultRelInfo + feed->polled++ % node->mt_nrels);
+			offer_target(feed, node->resultRelInfo + feed->polled++ % node->mt_nrels);
 	}
 
+	feed->has_fed = true;
 	return feed->next_row(source);
 }
 
