@@ -148,6 +148,18 @@ foreach my $method (qw(fasthash fastbtree))
 		"$method: a sync warns of it, and does not hide it from the verify function");
 }
 
+# An index that 1.0 let ignore its collation cannot take a sound one's place.
+like(
+	run('postgres', 'fasthash', q{
+		CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level2');
+		CREATE TABLE names (k name COLLATE loose);
+		CREATE UNIQUE INDEX sound ON names (k);
+		CREATE UNIQUE INDEX wrong ON names USING METHOD (k);
+		UPDATE pg_collation SET collisdeterministic = false WHERE collname = 'loose';
+		SELECT fasthash_replace_index('sound', 'wrong')}),
+	qr/ERROR: [^\n]*"wrong".*nondeterministic/s,
+	'a wrong index replaces no other');
+
 # Under a nondeterministic collation a class finds every equal row, or is refused.
 my %keys = (
 	'k text_pattern_ops' => 'fastbtree',
