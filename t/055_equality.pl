@@ -14,11 +14,11 @@ $node->init(extra => [ '--encoding=UTF8', '--no-locale' ]);
 $node->append_conf('postgresql.conf', "jit = off\nclient_min_messages = warning");
 $node->start;
 
-plan skip_all => 'this server lacks citext or ICU'
-  unless $node->safe_psql(
-	'postgres', q{
-	SELECT count(*) FROM pg_available_extensions, pg_collation
-	WHERE name = 'citext' AND collname = 'und-x-icu'});
+plan skip_all => 'this server lacks citext'
+  unless $node->safe_psql('postgres',
+	"SELECT count(*) FROM pg_available_extensions WHERE name = 'citext'");
+my $has_icu = $node->safe_psql('postgres',
+	"SELECT count(*) FROM pg_collation WHERE collname = 'und-x-icu'");
 
 $node->safe_psql('postgres', 'CREATE ROLE app; CREATE DATABASE old');
 $node->safe_psql('postgres', 'CREATE EXTENSION fasthash');
@@ -27,8 +27,6 @@ $node->safe_psql(
 	$_, q{
 	CREATE EXTENSION citext;
 	CREATE DOMAIN email AS citext;
-	CREATE COLLATION ci (provider = icu, locale = '@colStrength=secondary', deterministic = false);
-	CREATE TYPE named AS (n int, who name COLLATE ci);
 	GRANT CREATE ON SCHEMA public TO app;
 	GRANT CREATE ON DATABASE postgres, old TO app;
 }) foreach qw(postgres old);
@@ -148,51 +146,61 @@ foreach my $method (qw(fasthash fastbtree))
 		"$method: a sync warns of it, and does not hide it from the verify function");
 }
 
-# An index that 1.0 let ignore its collation cannot take a sound one's place.
-like(
-	run('postgres', 'fasthash', q{
-		CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level2');
-		CREATE TABLE names (k name COLLATE loose);
-		CREATE UNIQUE INDEX sound ON names (k);
-		CREATE UNIQUE INDEX wrong ON names USING METHOD (k);
-		UPDATE pg_collation SET collisdeterministic = false WHERE collname = 'loose';
-		SELECT fasthash_replace_index('sound', 'wrong')}),
-	qr/ERROR: [^\n]*"wrong".*nondeterministic/s,
-	'a wrong index replaces no other');
-
-# Under a nondeterministic collation a class finds every equal row, or is refused.
-my %keys = (
-	'k text_pattern_ops' => 'fastbtree',
-	'(k::varchar) varchar_pattern_ops' => 'fastbtree',
-	'(k::bpchar) bpchar_pattern_ops' => 'fastbtree',
-	'(k::name) COLLATE ci' => 'fasthash',
-	'(ARRAY[k::name]) COLLATE ci' => 'fasthash',
-	'(ROW(1, k)::named)' => 'fasthash');
-foreach my $key (sort keys %keys)
+SKIP:
 {
-	foreach my $method (qw(fasthash fastbtree))
+	skip 'this server has no ICU', 14 unless $has_icu;
+
+	$node->safe_psql(
+		$_, q{
+		CREATE COLLATION ci (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+		CREATE TYPE named AS (n int, who name COLLATE ci)}) foreach qw(postgres old);
+
+	# An index that 1.0 let ignore its collation cannot take a sound one's place.
+	like(
+		run('postgres', 'fasthash', q{
+			CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level2');
+			CREATE TABLE names (k name COLLATE loose);
+			CREATE UNIQUE INDEX sound ON names (k);
+			CREATE UNIQUE INDEX wrong ON names USING METHOD (k);
+			UPDATE pg_collation SET collisdeterministic = false WHERE collname = 'loose';
+			SELECT fasthash_replace_index('sound', 'wrong')}),
+		qr/ERROR: [^\n]*"wrong".*nondeterministic/s,
+		'a wrong index replaces no other');
+
+	# Under a nondeterministic collation a class finds every equal row, or is refused.
+	my %keys = (
+		'k text_pattern_ops' => 'fastbtree',
+		'(k::varchar) varchar_pattern_ops' => 'fastbtree',
+		'(k::bpchar) bpchar_pattern_ops' => 'fastbtree',
+		'(k::name) COLLATE ci' => 'fasthash',
+		'(ARRAY[k::name]) COLLATE ci' => 'fasthash',
+		'(ROW(1, k)::named)' => 'fasthash');
+	foreach my $key (sort keys %keys)
 	{
-		like(
-			run('old',
-				$method,
-				"BEGIN; CREATE TABLE t (k text COLLATE ci); CREATE UNIQUE INDEX ON t USING METHOD ($key); $clash"
-			),
-			$method eq $keys{$key}
-			? qr/ERROR: .*nondeterministic collation.*HINT/s
-			: qr/violates unique/,
-			"$method on $key");
+		foreach my $method (qw(fasthash fastbtree))
+		{
+			like(
+				run('old',
+					$method,
+					"BEGIN; CREATE TABLE t (k text COLLATE ci); CREATE UNIQUE INDEX ON t USING METHOD ($key); $clash"
+				),
+				$method eq $keys{$key}
+				? qr/ERROR: .*nondeterministic collation.*HINT/s
+				: qr/violates unique/,
+				"$method on $key");
+		}
 	}
+	like(
+		run('postgres', 'fastbtree', q{
+			BEGIN;
+			UPDATE pg_collation SET collisdeterministic = true WHERE collname = 'ci';
+			CREATE TABLE t (k text COLLATE ci);
+			CREATE INDEX i ON t USING fastbtree (k text_pattern_ops);
+			UPDATE pg_collation SET collisdeterministic = false WHERE collname = 'ci';
+			SELECT fastbtree_verify('i')}),
+		qr/ERROR: .*nondeterministic collation/s,
+		'an existing index that ignores its collation is reported');
 }
-like(
-	run('postgres', 'fastbtree', q{
-		BEGIN;
-		UPDATE pg_collation SET collisdeterministic = true WHERE collname = 'ci';
-		CREATE TABLE t (k text COLLATE ci);
-		CREATE INDEX i ON t USING fastbtree (k text_pattern_ops);
-		UPDATE pg_collation SET collisdeterministic = false WHERE collname = 'ci';
-		SELECT fastbtree_verify('i')}),
-	qr/ERROR: .*nondeterministic collation/s,
-	'an existing index that ignores its collation is reported');
 
 like(
 	run('postgres', 'fasthash', qq{

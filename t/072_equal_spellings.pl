@@ -14,11 +14,15 @@ $node->start;
 
 sub sql { return $node->safe_psql('postgres', shift) }
 
-plan skip_all => 'the server has no ICU'
-  unless sql("SELECT count(*) FROM pg_collation WHERE collprovider = 'i'");
+# Without ICU, only the spellings that differ in their padding are equal.
+my $has_icu = sql("SELECT count(*) FROM pg_collation WHERE collname = 'und-x-icu'");
+my $definition =
+  $has_icu
+  ? "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+  : 'FROM "C"';
 
-sql(q{CREATE EXTENSION fasthash;
-	  CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+sql(qq{CREATE EXTENSION fasthash;
+	  CREATE COLLATION ci $definition;
 	  CREATE DOMAIN padded AS bpchar COLLATE ci;
 	  CREATE TYPE span AS RANGE (subtype = bpchar, collation = ci);
 	  CREATE TYPE nested AS (n int, p padded[])});
@@ -36,8 +40,8 @@ for my $stored (sort keys %spellings)
 			   SET enable_seqscan = off;
 			   SELECT count(*) FROM t WHERE k = $spellings{$stored};
 			   SELECT value > 0 FROM fasthash_activity() WHERE counter = 'lookups'}),
-		"1\nt",
-		"$spellings{$stored} finds $stored");
+		$has_icu || $spellings{$stored} !~ /BOB/ ? "1\nt" : "0\nt",
+		"$spellings{$stored} is looked up among $stored");
 }
 
 done_testing();

@@ -11,9 +11,17 @@ CREATE EXTENSION lo;
 CREATE EXTENSION ltree;
 CREATE EXTENSION seg;
 
+-- A server without ICU has only ordinary collations to offer.
+SELECT count(*) > 0 AS has_icu FROM pg_collation WHERE collname = 'und-x-icu' \gset
+\if :has_icu
 CREATE COLLATION german (provider = icu, locale = 'de');
 CREATE COLLATION no_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 CREATE COLLATION no_accents (provider = icu, locale = 'und-u-ks-level1-kn', deterministic = false);
+\else
+CREATE COLLATION german FROM "C";
+CREATE COLLATION no_case FROM "C";
+CREATE COLLATION no_accents FROM "POSIX";
+\endif
 
 -- A label that is added later sorts out of the order of the OIDs.
 CREATE TYPE mood AS ENUM ('sad', 'happy');
