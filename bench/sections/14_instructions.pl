@@ -21,7 +21,7 @@ my $probes = probe_table('random uuid', $rows, $lookups);
 my @new_keys = sql_list(key_query('random uuid', $rows + 1, $rows + $singles));
 
 # Give the contender its usual table, for UUIDs, and a second one for integers.
-sub create_tables
+sub create_both_tables
 {
 	my ($contender) = @_;
 	my ($table, $method) = (create_table($contender, 'uuid'), method_of($contender));
@@ -76,7 +76,7 @@ sub count_contender
 	my %workloads = @workloads;
 	my ($output, @counts);
 
-	with_settings(['fasthash.debug_seed = 1'], sub { create_tables($contender) });
+	with_settings(['fasthash.debug_seed = 1'], sub { create_both_tables($contender) });
 	while_stopped(
 		sub {
 			($output, undef, @counts) = count_instructions([ warm_up($contender) ],
