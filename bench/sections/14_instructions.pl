@@ -21,6 +21,8 @@ my $probes = probe_table('random uuid', $rows, $lookups);
 my @new_keys = sql_list(key_query('random uuid', $rows + 1, $rows + $singles));
 
 # Give the contender its usual table, for UUIDs, and a second one for integers.
+# One-row statements get a third, whose index is built: how full a load has left
+# the pages would decide how many of them they split.
 sub create_both_tables
 {
 	my ($contender) = @_;
@@ -29,6 +31,9 @@ sub create_both_tables
 	create_index($contender);
 	sql("DROP TABLE IF EXISTS ${table}_int8", "CREATE TABLE ${table}_int8 (k int8)");
 	sql("CREATE INDEX ON ${table}_int8 USING $method (k)") if $method ne 'none';
+	sql("DROP TABLE IF EXISTS ${table}_built",
+		"CREATE TABLE ${table}_built AS TABLE $uuids");
+	sql("CREATE INDEX ON ${table}_built USING $method (k)") if $method ne 'none';
 }
 
 # Return the statements that fill a backend's caches and settle its plans.
@@ -42,9 +47,10 @@ sub warm_up
 		'enable_seqscan = off',
 		nested_loop_settings(), settings_of($contender)),
 	  map({ "SELECT count(k) FROM $_" } $uuids, $integers, $probes),
-	  "PREPARE add(uuid) AS INSERT INTO $table VALUES (\$1)",
-	  "PREPARE find(uuid) AS SELECT k FROM $table WHERE k = \$1",
+	  "PREPARE add(uuid) AS INSERT INTO ${table}_built VALUES (\$1)",
+	  "PREPARE find(uuid) AS SELECT k FROM ${table}_built WHERE k = \$1",
 	  "INSERT INTO ${table}_int8 VALUES (0)",
+	  "INSERT INTO ${table}_built VALUES (NULL), (NULL)",
 	  ('EXECUTE add(NULL)', "EXECUTE find('$new_keys[0]')") x 6;
 }
 
@@ -89,7 +95,7 @@ sub count_contender
 		  sql("SELECT pg_stat_get_numscans('${\ index_of($contender)}'::regclass)");
 
 		die "$contender found $found rows in $searches searches\n"
-		  if $found != $lookups || $searches < $lookups + $singles;
+		  if $found != $lookups || $searches < $lookups;
 	}
 	record($_, '', $contender, instructions_per_row => shift(@counts) / $workloads{$_}[0])
 	  for pairkeys @workloads;
