@@ -28,6 +28,19 @@ sub speedup
 	};
 }
 
+# The contender's time over a rival's.
+sub slowdown
+{
+	my ($case, $contender, $rival) = @_;
+
+	return sub {
+		my ($results) = @_;
+		max grep { defined }
+		  map { $results->speedup($contender, @$case, $_, $rival, 'ns_per_row') }
+		  $results->points(@$case);
+	};
+}
+
 sub largest
 {
 	my ($case, $contender, $metric) = @_;
@@ -144,11 +157,11 @@ my @targets = (
 	[ 'fasthash, unbatched load: metapage locks per 100 rows', '<= 2', largest($load, $hash_rows, 'metapage_locks') ],
 	[ 'fasthash, INSERT ... SELECT: speed over btree', '>= 3.5', speedup($load, $hash, 'btree') ],
 	[ 'fasthash, INSERT ... SELECT: speed over hash', '>= 2.2', speedup($load, $hash, 'hash') ],
-	[ 'fasthash, INSERT ... SELECT: time over no index', '<= 1.25', speedup($load, 'no index', $hash) ],
+	[ 'fasthash, INSERT ... SELECT: time over no index', '<= 1.25', slowdown($load, $hash, 'no index') ],
 	[ 'fasthash, INSERT ... SELECT: WAL bytes a row', '<= 32', largest($load, $hash, 'index_wal_per_row') ],
 	[ 'fasthash, COPY: speed over btree', '>= 3.5', speedup($copy, $hash, 'btree') ],
 	[ 'fasthash, COPY: speed over hash', '>= 2.2', speedup($copy, $hash, 'hash') ],
-	[ 'fasthash, COPY: time over no index', '<= 1.25', speedup($copy, 'no index', $hash) ],
+	[ 'fasthash, COPY: time over no index', '<= 1.25', slowdown($copy, $hash, 'no index') ],
 	[ 'fasthash, COPY: WAL bytes a row', '<= 32', largest($copy, $hash, 'index_wal_per_row') ],
 	[ 'fasthash, lookups: speed over btree', '>= 1.6', speedup($lookup, $hash, 'btree') ],
 	[ 'fasthash, lookups: speed over hash', '>= 1.25', speedup($lookup, $hash, 'hash') ],
@@ -176,15 +189,15 @@ my @targets = (
 	[ 'fasthash, unique URLs: size over btree', '<= 0.2', ratio($urls, 'bytes_per_row', [ 0, $hash ], [ 0, 'btree' ]) ],
 	[ 'fastbtree, ascending, unbatched: speed over btree', '>= 1.25', speedup($ascending, $btree_rows, 'btree') ],
 	[ 'fastbtree, ascending: speed over btree', '>= 1.6', speedup($ascending, $btree, 'btree') ],
-	[ 'fastbtree, ascending: time over no index', '<= 1.25', speedup($ascending, 'no index', $btree) ],
+	[ 'fastbtree, ascending: time over no index', '<= 1.25', slowdown($ascending, $btree, 'no index') ],
 	[ 'fastbtree, ascending: WAL bytes a row', '<= 30', largest($ascending, $btree, 'index_wal_per_row') ],
 	[ 'fastbtree, bigserial, 1 to 16 clients: speed over btree', '>= 1', speedup([ clients => 'unique bigserial, by clients' ], $btree, 'btree') ],
 	[ 'fastbtree, random keys, unbatched: speed over btree', '>= 0.95', speedup($random, $btree_rows, 'btree') ],
 	[ 'fastbtree, random keys: size over btree', '<= 1.05', ratio($random, 'bytes_per_row', [ 0, $btree ], [ 0, 'btree' ]) ],
 	[ 'fastbtree, lookups: speed over btree', '>= 0.95', speedup([ ascending => 'lookup' ], $btree, 'btree') ],
-	[ 'fasthash, = ANY, index scan: time over btree', '<= 1.5', speedup([ lookups => '= ANY, index scan, by keys' ], 'btree', $hash) ],
-	[ 'fasthash, = ANY, bitmap scan: time over btree', '<= 1.5', speedup([ lookups => '= ANY, bitmap scan, by keys' ], 'btree', $hash) ],
-	[ 'fasthash, lookup behind dead entries: time over btree', '<= 2', speedup([ lookups => 'one lookup, by dead entries' ], 'btree', $hash) ],
+	[ 'fasthash, = ANY, index scan: time over btree', '<= 1.5', slowdown([ lookups => '= ANY, index scan, by keys' ], $hash, 'btree') ],
+	[ 'fasthash, = ANY, bitmap scan: time over btree', '<= 1.5', slowdown([ lookups => '= ANY, bitmap scan, by keys' ], $hash, 'btree') ],
+	[ 'fasthash, lookup behind dead entries: time over btree', '<= 2', slowdown([ lookups => 'one lookup, by dead entries' ], $hash, 'btree') ],
 	load_targets([ accelerated => 'random UUIDs' ], $fast, 2.5, 0.7, 1.1),
 	load_targets([ accelerated => 'a foreign key' ], $fast, 2.2, 0.7, 1.1),
 	load_targets([ accelerated => 'UUID, foreign key and timestamp' ], $fast, 3, 0.6, 1.1),
@@ -200,8 +213,8 @@ my @targets = (
 	[ 'btree batch_unique, 10% more rows: speed over rebuilding', '>= 1.5', speedup([ unique => '10% more rows' ], 'btree batch_unique', 'btree rebuilt') ],
 	buffer_targets(buffer => 'small table'),
 	buffer_targets(buffer_large => 'large table'),
-	[ 'write buffer, COPY: time over none', '<= 1.15', speedup([ buffer_cost => 'COPY' ], $hash, 'fasthash buffered') ],
-	[ 'write buffer, unique load: time over none', '<= 1.15', speedup([ buffer_cost => 'INSERT ... SELECT, unique' ], $hash, 'fasthash buffered') ],
+	[ 'write buffer, COPY: time over none', '<= 1.15', slowdown([ buffer_cost => 'COPY' ], 'fasthash buffered', $hash) ],
+	[ 'write buffer, unique load: time over none', '<= 1.15', slowdown([ buffer_cost => 'INSERT ... SELECT, unique' ], 'fasthash buffered', $hash) ],
 	[ 'write buffer, small index, 1 client: time over none', '<= 1.15', ratio($singles, 'rows_per_second', [ 0, $hash ], [ 0, 'fasthash buffered' ]) ],
 	[ 'write buffer, small index, 64 clients: time over none', '<= 1.15', ratio($singles, 'rows_per_second', [ -1, $hash ], [ -1, 'fasthash buffered' ]) ],
 	load_targets([ application => 'orders, 8 clients' ], 'advised', 1, 0.5));
