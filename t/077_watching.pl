@@ -140,6 +140,12 @@ is( $standby->safe_psql('postgres', "$verdicts; $unread"),
 	'both work on a standby');
 $standby->stop;
 
+is( query(
+		q{CREATE TABLE tiny (k int); CREATE INDEX tiny_k ON tiny USING fasthash (k) WITH (write_buffer);
+		  SELECT reindex_would_shrink FROM fasthash_indexes WHERE index = 'tiny_k'::regclass}),
+	'f',
+	'the pages that a write buffer starts with are not taken for bloat');
+
 my $inserts = q{SELECT value FROM fasthash_server_activity() WHERE counter = 'inserts'};
 if ($node->pg_version < 17)
 {
@@ -147,12 +153,6 @@ if ($node->pg_version < 17)
 		($node->psql('postgres', $inserts))[2],
 		qr/need PostgreSQL 17/,
 		'this server has no shared counters');
-	is( query(
-			q{CREATE TABLE tiny (k int); CREATE INDEX tiny_k ON tiny USING fasthash (k) WITH (write_buffer);
-		  SELECT reindex_would_shrink FROM fasthash_indexes WHERE index = 'tiny_k'::regclass}),
-		'f',
-		'the pages that a write buffer starts with are not taken for bloat');
-
 	done_testing();
 	exit;
 }
@@ -171,11 +171,5 @@ foreach my $preload ('', 'fasthash')
 		"9\n9\n2",
 		"preloading '$preload': so is this one, once");
 }
-
-is( query(
-		q{CREATE TABLE tiny (k int); CREATE INDEX tiny_k ON tiny USING fasthash (k) WITH (write_buffer);
-		  SELECT reindex_would_shrink FROM fasthash_indexes WHERE index = 'tiny_k'::regclass}),
-	'f',
-	'the pages that a write buffer starts with are not taken for bloat');
 
 done_testing();
