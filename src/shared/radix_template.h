@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * radix_template.h
- *	  A template for an in-place radix sort by 32-bit keys.
+ *	  A template for a radix sort by 32-bit keys.
  *
  * Define these, and include this file once for each sort:
  *
@@ -11,8 +11,8 @@
  * 	RADIX_FINISH(a, n)	sorts n elements by comparison: by key, then as needed
  *
  * The function takes an array, its length, and the number of low bits in which
- * the keys can differ.  It only swaps, so if it is cancelled it leaves the same
- * elements in some order.
+ * the keys can differ.  If it is cancelled, it leaves the same elements in some
+ * order.  It allocates no memory.
  *
  *-------------------------------------------------------------------------
  */
@@ -22,33 +22,52 @@
 /* Fewer elements than this are sorted by comparison. */
 #define RADIX_MIN_ELEMENTS		24
 
-/* A pass has few parts while its elements exceed the CPU's cache. */
-#define RADIX_CACHED_ELEMENTS	32768
-#define RADIX_UNCACHED_BITS		8
-#define RADIX_MAX_BITS			11
+/* A pass has so few parts that the end of each stays in the CPU's cache. */
+#define RADIX_BITS				8
+#define RADIX_PARTS				(1 << RADIX_BITS)
 
-static void
-RADIX_SORT(RADIX_ELEMENT * elements, uint32 count, int unsorted)
+/* Elements that fit in this are sorted by copying, which is faster than swapping. */
+#define RADIX_SCRATCH_ELEMENTS	(256 * 1024 / sizeof(RADIX_ELEMENT))
+
+#define RADIX_CONCAT(a, b)		CppConcat(a, b)
+#define RADIX_BY_COPYING		RADIX_CONCAT(RADIX_SORT, _by_copying)
+#define RADIX_BY_SWAPPING		RADIX_CONCAT(RADIX_SORT, _by_swapping)
+
+/* Order elements by two passes' worth of bits from shift up: to scratch space, and back. */
+static pg_noinline void
+RADIX_BY_COPYING(RADIX_ELEMENT * elements, uint32 count, int shift)
 {
-	uint32		next[1 << RADIX_MAX_BITS];
-	uint32		end[1 << RADIX_MAX_BITS];
-	uint32		total = 0;
-	uint32		parts;
-	int			bits;
-	int			shift;
-	bool		moving;
+	static RADIX_ELEMENT scratch[RADIX_SCRATCH_ELEMENTS];
+	uint32		low[RADIX_PARTS + 1] = {0};
+	uint32		high[RADIX_PARTS + 1] = {0};
 
-	if (count < RADIX_MIN_ELEMENTS || unsorted == 0)
+	for (uint32 i = 0; i < count; i++)
 	{
-		RADIX_FINISH(elements, count);
-		return;
-	}
+		uint32		key = RADIX_KEY(elements[i]) >> shift;
 
-	bits = count > RADIX_CACHED_ELEMENTS ? RADIX_UNCACHED_BITS :
-		Min(pg_leftmost_one_pos32(count), RADIX_MAX_BITS);
-	bits = Min(bits, unsorted);
-	shift = unsorted - bits;
-	parts = 1U << bits;
+		low[key % RADIX_PARTS + 1]++;
+		high[key / RADIX_PARTS % RADIX_PARTS + 1]++;
+	}
+	for (int part = 1; part < RADIX_PARTS; part++)
+	{
+		low[part] += low[part - 1];
+		high[part] += high[part - 1];
+	}
+	for (uint32 i = 0; i < count; i++)
+		scratch[low[(RADIX_KEY(elements[i]) >> shift) % RADIX_PARTS]++] = elements[i];
+	for (uint32 i = 0; i < count; i++)
+		elements[high[(RADIX_KEY(scratch[i]) >> shift) / RADIX_PARTS % RADIX_PARTS]++] = scratch[i];
+}
+
+/* Order elements, in place, by the given number of bits from shift up. */
+static pg_noinline void
+RADIX_BY_SWAPPING(RADIX_ELEMENT * elements, uint32 count, int shift, int bits)
+{
+	uint32		next[RADIX_PARTS];
+	uint32		end[RADIX_PARTS];
+	uint32		parts = 1U << bits;
+	uint32		total = 0;
+	bool		moving;
 
 	memset(end, 0, parts * sizeof(uint32));
 	for (uint32 i = 0; i < count; i++)
@@ -81,12 +100,41 @@ RADIX_SORT(RADIX_ELEMENT * elements, uint32 count, int unsorted)
 			CHECK_FOR_INTERRUPTS();
 		}
 	} while (moving);
+}
 
-	total = 0;
-	for (uint32 part = 0; part < parts; total = end[part++])
+static void
+RADIX_SORT(RADIX_ELEMENT * elements, uint32 count, int unsorted)
+{
+	int			shift;
+
+	if (count < RADIX_MIN_ELEMENTS || unsorted == 0)
 	{
-		if (end[part] - total > 1)
-			RADIX_SORT(elements + total, end[part] - total, shift);
+		RADIX_FINISH(elements, count);
+		return;
+	}
+
+	CHECK_FOR_INTERRUPTS();
+	if (count >= RADIX_PARTS && count <= RADIX_SCRATCH_ELEMENTS)
+	{
+		shift = Max(unsorted - 2 * RADIX_BITS, 0);
+		RADIX_BY_COPYING(elements, count, shift);
+	}
+	else
+	{
+		shift = Max(unsorted - Min(pg_leftmost_one_pos32(count), RADIX_BITS), 0);
+		RADIX_BY_SWAPPING(elements, count, shift, unsorted - shift);
+	}
+
+	/* Go on with the elements that agree in all bits so far. */
+	for (uint32 start = 0, end; start < count; start = end)
+	{
+		uint32		key = RADIX_KEY(elements[start]) >> shift;
+
+		for (end = start + 1; end < count && RADIX_KEY(elements[end]) >> shift == key;)
+			end++;
+		Assert(end == count || RADIX_KEY(elements[end]) >> shift > key);
+		if (end - start > 1)
+			RADIX_SORT(elements + start, end - start, shift);
 	}
 }
 

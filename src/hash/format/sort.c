@@ -4,8 +4,7 @@
  *	  In-memory sorts of entries, TIDs and hashes.
  *
  * Hashes are spread evenly, so a radix sort on their top bits does nearly all
- * of the work.  Every sort is in place and only swaps, so one that is cancelled
- * leaves the same elements in some order.
+ * of the work.  A sort that is cancelled leaves the same elements in some order.
  *
  *-------------------------------------------------------------------------
  */
