@@ -129,3 +129,5 @@ mutation bucket-before-buffer-page buffer_options hash/storage/link.c \
 mutation metapage-after-bitmap hash_inspect hash/storage/overflow.c \
 	'memcpy(copy, BufferGetPage(bitmap), BLCKSZ);' \
 	'memcpy(copy, BufferGetPage(bitmap), BLCKSZ); fh_refresh_meta(index);'
+mutation build-sees-one-snapshot hash_build_versions hash/build/collect.c \
+	'heap, SnapshotAny,' 'heap, GetActiveSnapshot(),'

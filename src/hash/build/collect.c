@@ -10,6 +10,7 @@
 #include "access/parallel.h"
 #include "hash/build/collect.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 typedef struct FhCollector
 {
@@ -43,6 +44,23 @@ collect_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 }
 
 /*
+ * Return the scan for a build that is not concurrent, given its parallel one if any.
+ *
+ * A heap scan locks the page anew for each row, unless its snapshot is MVCC: by
+ * others, a row's visibility can change while the page is pinned.  By SnapshotAny
+ * it cannot, and the table's lock keeps new rows out.  So one lock a page will do.
+ * The build still decides for itself, row by row, what to index.
+ */
+static TableScanDesc
+scan_by_pages(Relation heap, TableScanDesc scan)
+{
+	if (scan == NULL)
+		scan = table_beginscan_strat(heap, SnapshotAny, 0, NULL, true, true);
+	scan->rs_flags |= SO_ALLOW_PAGEMODE;
+	return scan;
+}
+
+/*
  * Give sink the entries of the whole table, or of our share of a parallel scan.
  * Returns the number of live rows.
  */
@@ -55,6 +73,8 @@ fh_scan_table(Relation heap, Relation index, IndexInfo *info, FhHashing hashing,
 
 	collector.scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash build",
 											  ALLOCSET_DEFAULT_SIZES);
+	if (!info->ii_Concurrent && heap->rd_tableam == GetHeapamTableAmRoutine())
+		scan = scan_by_pages(heap, scan);
 	rows = table_index_build_scan(heap, index, info, true, !IsParallelWorker(),
 								  collect_row, &collector, scan);
 	sink(sink_arg, collector.entries, collector.count);

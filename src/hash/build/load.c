@@ -68,7 +68,7 @@ take_with_hash(FhLoader *loader, uint32 hash, FhEntry *entry)
 
 	if (next == NULL || next->hash != hash)
 		return false;
-	*entry = *fh_spool_take(loader->spool);
+	*entry = *fh_spool_take(loader->spool, 1);
 	if (loader->check)
 		fh_build_check_entry(loader->check, entry);
 	return true;
@@ -103,14 +103,17 @@ write_trees(FhLoader *loader)
 	while ((next = fh_spool_peek(spool)) != NULL)
 	{
 		uint32		hash = next->hash;
+		int			ready = Min(fh_spool_ready(spool), FH_CAPACITY);
 		int			count = 0;
 
 		CHECK_FOR_INTERRUPTS();
 
 		/* Most hashes come once, and so need neither a tree nor a check. */
-		if (likely(fh_spool_ends_hash(spool)))
+		while (count + 1 < ready && next[count].hash != next[count + 1].hash)
+			count++;
+		if (count > 0)
 		{
-			fh_spool_keep(spool, fh_spool_take(spool));
+			fh_spool_keep(spool, fh_spool_take(spool, count), count);
 			continue;
 		}
 
@@ -122,8 +125,7 @@ write_trees(FhLoader *loader)
 			taken[0] = fh_make_pointer(hash, write_tree(loader, taken, count));
 			count = 1;
 		}
-		for (int i = 0; i < count; i++)
-			fh_spool_keep(spool, &taken[i]);
+		fh_spool_keep(spool, taken, count);
 	}
 }
 
@@ -188,9 +190,15 @@ write_buckets(FhLoader *loader)
 		last = fh_bucket_last_hash(bucket.number);
 		while ((next = fh_spool_peek(loader->spool)) != NULL && next->hash <= last)
 		{
-			if (unlikely(bucket.nentries == bucket.max_entries))
-				fh_bucket_reserve(&bucket, 1);
-			bucket.entries[bucket.nentries++] = *fh_spool_take(loader->spool);
+			int			ready = Min(fh_spool_ready(loader->spool), FH_CAPACITY);
+			int			count = 1;
+
+			while (count < ready && next[count].hash <= last)
+				count++;
+			fh_bucket_reserve(&bucket, count);
+			memcpy(bucket.entries + bucket.nentries, fh_spool_take(loader->spool, count),
+				   count * sizeof(FhEntry));
+			bucket.nentries += count;
 		}
 		write_bucket(loader, &bucket);
 	}

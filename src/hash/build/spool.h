@@ -50,31 +50,30 @@ fh_spool_peek(FhSpool *spool)
 	return &spool->entries[spool->next];
 }
 
-/* Is the entry last peeked at known to be the last of its hash? */
-static inline bool
-fh_spool_ends_hash(const FhSpool *spool)
+/* How many entries are in memory, from the one last peeked at on? */
+static inline Size
+fh_spool_ready(const FhSpool *spool)
 {
-	const FhEntry *entry = &spool->entries[spool->next];
-
-	return spool->next + 1 < spool->count && entry[1].hash != entry[0].hash;
+	return spool->count - spool->next;
 }
 
-/* Move past the entry last peeked at.  It stays valid until the next peek. */
+/* Move past count of those entries.  They stay valid until the next peek. */
 static inline FhEntry *
-fh_spool_take(FhSpool *spool)
+fh_spool_take(FhSpool *spool, Size count)
 {
-	return &spool->entries[spool->next++];
+	spool->next += count;
+	return &spool->entries[spool->next - count];
 }
 
-/* Keep an entry for the second reading.  No more can be kept than were taken. */
+/* Keep entries for the second reading.  No more can be kept than were taken. */
 static inline void
-fh_spool_keep(FhSpool *spool, FhEntry *entry)
+fh_spool_keep(FhSpool *spool, FhEntry *entries, Size count)
 {
 	if (spool->kept_tape)
-		LogicalTapeWrite(spool->kept_tape, entry, sizeof(FhEntry));
-	else
-		spool->entries[spool->kept] = *entry;
-	spool->kept++;
+		LogicalTapeWrite(spool->kept_tape, entries, count * sizeof(FhEntry));
+	else if (entries != spool->entries + spool->kept)
+		memmove(spool->entries + spool->kept, entries, count * sizeof(FhEntry));
+	spool->kept += count;
 }
 
 #endif							/* FH_SPOOL_H */
