@@ -25,6 +25,13 @@
  */
 #define USES_PER_GUESS	7
 
+/*
+ * Where pages do not stay in the buffer pool, a guess only fetches another page
+ * from memory.  So after this many wrong ones in a row, we wait for one that
+ * would have been right.
+ */
+#define MAX_WRONG_GUESSES	2
+
 #define CACHE_LINE		64
 
 typedef struct FhRecentPage
@@ -35,6 +42,7 @@ typedef struct FhRecentPage
 } FhRecentPage;
 
 static FhRecentPage recent_pages[RECENT_PAGES];
+static int	wrong_guesses = 0;
 
 /* Pin a bucket's first page or a buffer page, whose tags are about to be searched or not. */
 Buffer
@@ -44,32 +52,35 @@ fh_read_bucket_page(FhIndex *index, BlockNumber block, bool search)
 	uint32		key = RelationGetRelid(rel) * 0x9E3779B1 + block;
 	FhRecentPage *recent = &recent_pages[key % RECENT_PAGES];
 	uint16		check = (uint16) (key / RECENT_PAGES);
+	Buffer		guess = recent->check == check ? recent->buffer : InvalidBuffer;
 
 	if (index->strategy != NULL || RelationUsesLocalBuffers(rel))
 		return fh_read_page(index, block);
 
-	if (recent->buffer != InvalidBuffer && recent->check == check)
+	if (guess != InvalidBuffer && wrong_guesses < MAX_WRONG_GUESSES)
 	{
-		const char *page = BufferGetPage(recent->buffer);
+		const char *page = BufferGetPage(guess);
 		int			wanted = FH_HEAD_SIZE + (search ? FH_CAPACITY : 0);
 
 		/* The CPU continues by itself from the first half of the tags. */
 		for (int offset = 0; offset < wanted; offset += CACHE_LINE)
 			fx_prefetch(page + offset);
 
-		if (recent->uses > 0 &&
-			ReadRecentBuffer(fx_locator(rel), MAIN_FORKNUM, block, recent->buffer))
+		if (recent->uses > 0 && ReadRecentBuffer(fx_locator(rel), MAIN_FORKNUM, block, guess))
 		{
 			fx_fault_point("page-read");
 			recent->uses--;
+			wrong_guesses = 0;
 			pgstat_count_buffer_read(rel);
 			pgstat_count_buffer_hit(rel);
-			return recent->buffer;
+			return guess;
 		}
 	}
 
 	recent->buffer = fh_read_page(index, block);
 	recent->check = check;
 	recent->uses = USES_PER_GUESS;
+	if (guess != InvalidBuffer)
+		wrong_guesses = recent->buffer == guess ? 0 : Min(wrong_guesses + 1, MAX_WRONG_GUESSES);
 	return recent->buffer;
 }
