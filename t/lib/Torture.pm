@@ -14,6 +14,7 @@ use PostgreSQL::Test::Utils;
 use Time::HiRes qw(sleep);
 
 my $scripts = 't/data/torture';
+my $tables = 'items, counters_0, counters_1, counters_2, counters_3, children';
 
 # What crashes, lock waits and recovery conflicts make a server say.
 my $expected_message = qr{
@@ -187,6 +188,7 @@ sub start_load
 		update => 4,
 		upsert => 4,
 		load => 3,
+		refer => 1,
 		delete => 2,
 		rollback => 2,
 		$self->{has_fault_points} ? (fail => 1) : ());
@@ -285,10 +287,10 @@ sub audit
 
 	$self->stop_clients;
 	$self->sql(
-		q{
+		qq{
 		SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'pgbench';
-		BEGIN; LOCK items, counters_0, counters_1, counters_2, counters_3; COMMIT;
-		SELECT 'DROP INDEX ' || index FROM our_indexes WHERE NOT indisvalid \gexec
+		BEGIN; LOCK $tables; COMMIT;
+		SELECT 'DROP INDEX ' || index FROM our_indexes WHERE NOT indisvalid \\gexec
 		CALL audit()});
 	catch_up(@$self{qw(primary standby)});
 	$self->{standby}->safe_psql('postgres', 'CALL audit()');
@@ -309,9 +311,7 @@ sub renew_tables
 		});
 
 	# VACUUM must not pass over a page that somebody has pinned.
-	$self->sql(
-		'VACUUM (FREEZE, INDEX_CLEANUP ON) items, counters_0, counters_1, counters_2, counters_3; CALL audit_vacuumed()'
-	);
+	$self->sql("VACUUM (FREEZE, INDEX_CLEANUP ON) $tables; CALL audit_vacuumed()");
 	$self->create_tables;
 	catch_up(@$self{qw(primary standby)});
 }

@@ -107,6 +107,7 @@ BEGIN
             ASSERT doubles = 0, format('%s let %s duplicates in', i.index, doubles);
         END IF;
     END LOOP;
+    ASSERT NOT EXISTS (SELECT k + 0 FROM children EXCEPT SELECT k + 0 FROM parents), 'a child has no parent';
 END $$;
 
 /* After a complete VACUUM, no entry is left over and no page is lost. */

@@ -1,7 +1,8 @@
 -- Start afresh with empty tables.  Needs the variables seed, fillfactor and
 -- buffer_pages.
 
-DROP TABLE IF EXISTS items, counters_0, counters_1, counters_2, counters_3;
+DROP VIEW IF EXISTS parents;
+DROP TABLE IF EXISTS items, children, counters_0, counters_1, counters_2, counters_3;
 LOAD 'fasthash';
 SET fasthash.debug_seed = :seed;
 SET fasthash.debug_group_shift = 6;
@@ -43,8 +44,21 @@ CREATE INDEX other_2 ON counters_2 USING fastbtree ((k + 1));
 -- These have write buffers, so small that entries move all the time.
 SET fasthash.debug_buffer_pages = :buffer_pages;
 CREATE INDEX items_4 ON items USING fasthash ((k + 3)) WITH (fillfactor = :fillfactor);
-CREATE UNIQUE INDEX unique_3 ON counters_3 USING fasthash (k) WITH (fillfactor = :fillfactor);
 CREATE INDEX other_3 ON counters_3 USING fasthash ((k + 1));
+
+-- From 18 on, a fasthash can be a primary key, and serve a foreign key.
+SELECT current_setting('server_version_num')::int >= 180000 AS has_keys \gset
+\if :has_keys
+ALTER TABLE counters_3 ADD CONSTRAINT unique_3 PRIMARY KEY (k)
+    WITH (method = fasthash, fillfactor = :fillfactor);
+\set parents counters_3
+\else
+CREATE UNIQUE INDEX unique_3 ON counters_3 USING fasthash (k) WITH (fillfactor = :fillfactor);
+\set parents counters_2
+\endif
+CREATE TABLE children (k bigint NOT NULL REFERENCES :parents ON DELETE CASCADE);
+CREATE INDEX children_0 ON children USING fasthash (k);
+CREATE VIEW parents AS SELECT k FROM :parents;
 
 -- These hold nothing, but keep an update of version from being HOT.
 CREATE INDEX ON items (version) WHERE version < 0;
