@@ -95,7 +95,8 @@ sub update_docs
 		$path, $head,
 		"\n## Headline figures\n\n", run_list(@runs),
 		headline_table(@runs), detail_tables(@runs),
-		buffer_plot($runs[0]), "## Losses\n\n",
+		buffer_plot($runs[0]), "## Close ratios\n\n",
+		close_table(@runs), "## Losses\n\n",
 		loss_table(@runs), "## Missed targets\n\n",
 		missed_table(@runs) || "None.\n");
 

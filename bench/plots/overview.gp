@@ -1,17 +1,18 @@
-# $speeds: a label, then the speed of hash, fasthash and fastbtree over btree's.
-set title 'Speed relative to btree, '.server.' (higher is better)'
-set key top right horizontal
-set style fill solid noborder
-set boxwidth 0.34
-set xtics scale 0
-set bmargin 3.5
-set format y '%gx'
-set offsets 0.3, 0.3, graph 0.08, 0
+# $speeds: a label, a speed over btree's, and the number of the way that gives it.
+array ways[3] = ['btree, accelerated', 'fasthash', 'fastbtree']
+array colors[3] = ['#cc79a7', '#0072b2', '#009e73']
 
-array shift[3] = [-0.18, 0.18, 0]
-plot for [i = 1:3] $speeds using ($0 + shift[i]):i + 1 with boxes linetype i + 1 \
-		title word(names, i + 1), \
-	for [i = 1:3] $speeds using ($0 + shift[i]):i + 1:(sprintf('%.1fx', column(i + 1))) \
-		with labels offset 0, 0.6 notitle, \
-	$speeds using 0:(1):xtic(1) with dots linetype 1 notitle, \
-	1 linetype 1 dashtype 2 linewidth 1 title 'btree'
+set title 'Speed relative to btree, '.server.' (longer is better)'
+set key bottom right
+set style fill solid noborder
+set grid xtics noytics
+set ytics scale 0
+set format x '%gx'
+set xrange [0:*]
+set yrange [|$speeds| - 0.4:-0.6]
+set offsets 0, graph 0.06, 0, 0
+set arrow from 1, graph 0 to 1, graph 1 nohead front linetype 1 dashtype 2 linewidth 1
+
+plot for [i = 1:3] $speeds using ($2 / 2):0:($3 == i ? $2 / 2 : NaN):(0.35) \
+		with boxxyerror linecolor rgb colors[i] title ways[i], \
+	$speeds using 2:0:(sprintf('%.1fx', $2)):ytic(1) with labels left offset 0.5, 0 notitle

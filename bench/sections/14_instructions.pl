@@ -48,10 +48,12 @@ sub warm_up
 		nested_loop_settings(), settings_of($contender)),
 	  map({ "SELECT count(k) FROM $_" } $uuids, $integers, $probes),
 	  "PREPARE add(uuid) AS INSERT INTO ${table}_built VALUES (\$1)",
+	  "PREPARE add_20(int) AS INSERT INTO ${table}_built"
+	  . ' SELECT md5(i::text)::uuid FROM generate_series($1, $1 + 19) AS i',
 	  "PREPARE find(uuid) AS SELECT k FROM ${table}_built WHERE k = \$1",
 	  "INSERT INTO ${table}_int8 VALUES (0)",
-	  "INSERT INTO ${table}_built VALUES (NULL), (NULL)",
-	  ('EXECUTE add(NULL)', "EXECUTE find('$new_keys[0]')") x 6;
+	  "INSERT INTO ${table}_built SELECT NULL FROM generate_series(1, 20)",
+	  ('EXECUTE add(NULL)', 'EXECUTE add_20(NULL)', "EXECUTE find('$new_keys[0]')") x 6;
 }
 
 # Return the workloads, as name => [rows, statements].
@@ -72,6 +74,7 @@ sub workloads
 		'insert random uuid' => [ $rows, "INSERT INTO $table SELECT k FROM $uuids" ],
 		method_of($contender) =~ /hash/ ? () : @ascending,
 		'one-row INSERT' => [ $singles, map { "EXECUTE add('$_')" } @new_keys ],
+		'20-row INSERT' => [ $singles, map { "EXECUTE add_20(-20 * $_)" } 1 .. $singles / 20 ],
 		$contender eq 'no index' || settings_of($contender) ? () : @lookups);
 }
 

@@ -14,13 +14,13 @@ use Bench::Wal;
 my $orders = 200_000 + rows(0.55);
 my $users = int($orders / 4);
 
-# A checkpoint falls at every 0.3% of the orders, which take two transactions each.
-my $interval = int($orders * 0.003);
-my $count = 3 * $interval;
-
+# Measure some intervals between checkpoints, in each of which the orders grow by
+# the given share.  Returns the metrics, and the WAL of each index.
 sub measure_orders
 {
-	my ($contender) = @_;
+	my ($contender, $share, $intervals) = @_;
+	my $interval = int($orders * $share);
+	my $count = $intervals * $interval;
 	my %sizes = sql_list(<<~"SQL");
 		SELECT r.relname, sum(pg_relation_size(c.oid))
 		FROM pg_class c JOIN pg_class r ON r.oid = coalesce(pg_partition_root(c.oid), c.oid)
@@ -34,7 +34,9 @@ sub measure_orders
 		'order', 8, $count,
 		settings => ["search_path = shop_$contender,public"],
 		variables => { users => $users, orders => $orders },
-		checkpoints => [ 2 * $interval, 4 * $interval ],
+
+		# An order takes two transactions.
+		checkpoints => [ map { 2 * $interval * $_ } 1 .. $intervals - 1 ],
 		latency => 1);
 
 	$result{cpu_us} = (server_cpu_seconds() - $cpu) * 1e6 / $count;
@@ -50,11 +52,10 @@ sub measure_orders
 		$result{wal_per_row} += $bytes;
 		$result{dirtied_per_100} += 100 * ($costs->{$name}{pages} // 0) / $count;
 	}
-	record($_, '', $contender, part_wal => $parts{$_}) for sort keys %parts;
 	$result{bytes_per_row} +=
 	  $_ / sql("SELECT last_value / 2 FROM shop_$contender.items_id_seq")
 	  for values %sizes;
-	return %result;
+	return \%result, \%parts;
 }
 
 # The advice sees four fifths of the rows, so it gets four fifths of its default
@@ -64,6 +65,19 @@ create_shop('shop_advised', $users, $orders, 1048576, rows(0.4));
 restart(
 	qw(fsync=on autovacuum=on autovacuum_naptime=10 shared_preload_libraries=fasthash));
 sync_cluster();
-compare('orders, 8 clients', [qw(btree advised)], \&measure_orders);
+compare(
+	'orders, 8 clients',
+	[qw(btree advised)],
+	sub {
+		my ($result, $parts) = measure_orders($_[0], 0.003, 3);
+
+		record($_, '', $_[0], part_wal => $parts->{$_}) for sort keys %$parts;
+		return %$result;
+	});
+compare(
+	'orders, rare checkpoints',
+	[qw(btree advised)],
+	sub { %{ (measure_orders($_[0], 0.03, 1))[0] } },
+	repeats => 1);
 restart();
 sql('DROP SCHEMA shop_btree, shop_advised CASCADE');

@@ -30,34 +30,33 @@ sub series
 	];
 }
 
-# Return the rows of the overview: for each workload, the speed of hash,
-# fasthash and fastbtree over that of btree.
+# Return the rows of the overview: a label, a speed over btree's, and the number
+# of the way that gives it, as overview.gp names them.
 sub overview
 {
 	my ($results) = @_;
+	#<<< one bar a line
 	my @bars = (
-		[ 'load\nUUIDs', uuid => 'INSERT ... SELECT' ],
-		[ 'load UUIDs,\nunbatched', uuid => 'INSERT ... SELECT', ' unbatched' ],
-		[ 'look up\nUUIDs', uuid => 'lookup' ],
-		[ 'CREATE\nINDEX', uuid => 'CREATE INDEX' ],
-		[
-			'64 clients\ninserting',
-			clients => '10 random int8 rows an INSERT, 64 clients'
-		],
-		[ 'load unique\nURLs', url => 'INSERT ... SELECT' ],
-		[ 'load\nascending int8', ascending => 'ascending int8' ]);
+		[ 'COPY into a table with four btrees', 1, unique => 'a table with four indexes', 'btree batch_unique' ],
+		[ 'COPY of a foreign key', 1, accelerated => 'a foreign key', 'btree accelerated' ],
+		[ 'COPY of random UUIDs', 1, accelerated => 'random UUIDs', 'btree accelerated' ],
+		[ 'COPY of random UUIDs', 2, uuid => 'COPY', 'fasthash' ],
+		[ 'CREATE INDEX', 2, uuid => 'CREATE INDEX', 'fasthash' ],
+		[ 'Lookups in a join', 2, uuid => 'lookup', 'fasthash' ],
+		[ 'An application, one row a statement', 2, application => 'orders, 8 clients', 'advised' ],
+		[ 'A load of random int8', 3, ascending => 'random int8', 'fastbtree' ],
+		[ 'A load of ascending int8', 3, ascending => 'ascending int8', 'fastbtree' ]);
+	#>>>
 	my @rows;
 
 	for my $bar (@bars)
 	{
-		my ($label, $section, $workload, $variant) = (@$bar, '');
-		my $metric = $section eq 'clients' ? 'rows_per_second' : 'ns_per_row';
-		my @speeds =
-		  map { $results->speedup('btree', $section, $workload, '', $_, $metric) }
-		  $section eq 'url' ? 'hash exclusion' : 'hash', "fasthash$variant",
-		  "fastbtree$variant";
+		my ($label, $way, $section, $workload, $contender) = @$bar;
+		my $metric = $section eq 'application' ? 'rows_per_second' : 'ns_per_row';
+		my $speed =
+		  $results->speedup('btree', $section, $workload, '', $contender, $metric);
 
-		push @rows, [ qq{"$label"}, @speeds ] if grep { defined } @speeds;
+		push @rows, [ qq{"$label"}, $speed, $way ] if defined $speed;
 	}
 	return \@rows;
 }

@@ -12,7 +12,7 @@ use Bench::Tables;
 use Exporter 'import';
 use List::Util qw(any max min pairs uniq);
 
-our @EXPORT = qw(run_list headline_table detail_tables loss_table);
+our @EXPORT = qw(run_list headline_table detail_tables close_table loss_table);
 
 # Each is a section, a workload, a contender and perhaps a point.
 #<<< one figure a line
@@ -48,7 +48,8 @@ my $rate = 'one-row inserts, by percent between checkpoints';
 my $commits = 'one-row transactions, 8 clients';
 my @details = (
 	'An application' => [
-		map { [ application => 'orders, 8 clients', '', 'advised', $_ ] } qw(rows_per_second wal_per_row dirtied_per_100 bytes_per_row cpu_us) ],
+		(map { [ application => 'orders, 8 clients', '', 'advised', $_ ] } qw(rows_per_second wal_per_row dirtied_per_100 bytes_per_row cpu_us)),
+		(map { [ application => 'orders, rare checkpoints', '', 'advised', $_ ] } qw(rows_per_second wal_per_row dirtied_per_100)) ],
 	'The write buffer' => [
 		(map { (
 			[ $_, $rate, 0.3, 'fasthash buffered', 'index_wal_per_row' ],
@@ -59,15 +60,18 @@ my @details = (
 			[ commits => $commits, '', $_, 'rows_per_second' ],
 			[ commits => $commits, '', $_, 'p9999_us' ],
 			[ commits => 'crash recovery', '', $_, 'ns_per_row' ],
-			[ buffer_cost => 'one-row transactions, by clients', 64, $_, 'rows_per_second' ]) } 'fasthash buffered', 'fasthash') ],
-	'Instructions' => [
-		map { [ instructions => $_->[0], '', $_->[1], 'instructions_per_row' ] }
-		[ 'insert random uuid', 'fasthash unbatched' ],
-		[ 'insert ascending int8', 'fastbtree unbatched' ],
-		[ 'insert ascending int8', 'fastbtree' ],
-		[ 'lookup', 'fasthash' ],
-		[ 'one-row SELECT', 'fasthash' ],
-		map { [ 'one-row INSERT', $_ ] } 'fasthash', 'fastbtree', 'btree accelerated' ]);
+			[ buffer_cost => 'one-row transactions, by clients', 64, $_, 'rows_per_second' ]) } 'fasthash buffered', 'fasthash') ]);
+
+# Timed figures that are close to btree's: a section, workload, point and contender,
+# and the workload of the section "instructions" that takes the same path.
+my @close_ratios = (
+	[ ascending => 'ascending int8', '', 'fastbtree', 'insert ascending int8' ],
+	[ ascending => 'ascending int8', '', 'fastbtree unbatched', 'insert ascending int8' ],
+	[ ascending => 'random int8', '', 'fastbtree unbatched', 'insert random uuid' ],
+	[ ascending => 'lookup', '', 'fastbtree', 'lookup' ],
+	[ clients => 'unique bigserial, by clients', 1, 'fastbtree', 'one-row INSERT' ],
+	[ scaling => '1 an INSERT, growing, by clients', 1, 'fasthash', 'one-row INSERT' ],
+	[ sparse => 'into a large table, by rows a statement', 20, 'btree accelerated', '20-row INSERT' ]);
 #>>>
 
 my %measures = (
@@ -107,6 +111,14 @@ sub spread
 	return $low eq $high ? "${median}x" : "${median}x ($low to $high)";
 }
 
+# The same for the speed of a workload, whichever way that was measured.
+sub speed
+{
+	my ($run, @key) = @_;
+
+	return spread($run, @key, 'ns_per_row') || spread($run, @key, 'rows_per_second');
+}
+
 sub is_loss
 {
 	my ($run, @key) = @_;
@@ -142,9 +154,7 @@ sub headline_table
 	{
 		my ($section, $workload, $contender, $point) = (@$headline, '');
 		my @key = ($section, $workload, $point, $contender);
-		my @speeds =
-		  map { spread($_, @key, 'ns_per_row') || spread($_, @key, 'rows_per_second') }
-		  @runs;
+		my @speeds = map { speed($_, @key) } @runs;
 
 		next unless any { length } @speeds;
 		push @rows,
@@ -192,6 +202,35 @@ sub detail_tables
 		$text .= '### ' . $detail->key . "\n\n" . ratio_table(\@runs, @keys) if @keys;
 	}
 	return $text;
+}
+
+# Return the close ratios, each with btree's instructions over the contender's.
+sub close_table
+{
+	my (@runs) = @_;
+	my @rows;
+
+	for my $ratio (@close_ratios)
+	{
+		my ($section, $workload, $point, $contender, $counted) = @$ratio;
+		my @timed = ($section, $workload, $point, $contender);
+		my @counted = (instructions => $counted, '', $contender, 'instructions_per_row');
+		my @row = ("$section: " . label($workload, $point), $contender, $counted);
+
+		for my $run (@runs)
+		{
+			my $saving = $run->speedup('btree', @counted);
+
+			push @row, speed($run, @timed), $saving ? number($saving) . 'x' : '';
+		}
+		push @rows, \@row;
+	}
+	return table(
+		[
+			'Work', 'Index', 'Counted as',
+			map { ('Speed, ' . $_->name, 'By instructions') } @runs
+		],
+		@rows);
 }
 
 # Return every figure in which one of ours is worse than btree on some run.
