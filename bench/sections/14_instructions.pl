@@ -74,7 +74,8 @@ sub workloads
 		'insert random uuid' => [ $rows, "INSERT INTO $table SELECT k FROM $uuids" ],
 		method_of($contender) =~ /hash/ ? () : @ascending,
 		'one-row INSERT' => [ $singles, map { "EXECUTE add('$_')" } @new_keys ],
-		'20-row INSERT' => [ $singles, map { "EXECUTE add_20(-20 * $_)" } 1 .. $singles / 20 ],
+		'20-row INSERT' =>
+		  [ $singles, map { "EXECUTE add_20(-20 * $_)" } 1 .. $singles / 20 ],
 		$contender eq 'no index' || settings_of($contender) ? () : @lookups);
 }
 

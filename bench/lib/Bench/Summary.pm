@@ -227,8 +227,8 @@ sub close_table
 	}
 	return table(
 		[
-			'Work', 'Index', 'Counted as',
-			map { ('Speed, ' . $_->name, 'By instructions') } @runs
+			'Work', 'Index',
+			'Counted as', map { ('Speed, ' . $_->name, 'By instructions') } @runs
 		],
 		@rows);
 }
