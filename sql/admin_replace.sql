@@ -111,6 +111,8 @@ SELECT definition, refusal(old::regclass, definition) FROM (VALUES
     ('o', 'INDEX n ON t (a, c)'),
     ('e', 'INDEX n ON t USING fasthash ((a + 2))'),
     ('o', 'INDEX n ON t (a) WHERE c > 0'),
+    ('o', 'INDEX n ON t (a) WHERE 1 = 1'),
+    ('o', 'INDEX n ON t (a) NULLS NOT DISTINCT'),
     ('o', 'UNIQUE INDEX n ON t (a)'),
     ('o', 'INDEX n ON t USING hash (a tens_ops)'),
     ('u', 'INDEX n ON t USING fasthash (b)'),

@@ -165,6 +165,17 @@ SELECT * FROM compare('INSERT INTO t SELECT keys(200, 7)', options => 'WHERE k >
 SET fasthash.batch_unique = on;
 SET fasthash.accelerate_btree = on;
 
+-- Nor may it have to run an expression, or an equality that is not compiled.
+CREATE FUNCTION same(a int, b int) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN a = b; END';
+CREATE OPERATOR === (FUNCTION = same, LEFTARG = int, RIGHTARG = int);
+CREATE OPERATOR CLASS same_ops FOR TYPE int USING fasthash AS OPERATOR 3 ===, FUNCTION 1 hashint4(int);
+SELECT key, rise('batch_entries', format($$
+    CREATE TABLE t (k int);
+    CREATE UNIQUE INDEX ON t USING fasthash (%s);
+    INSERT INTO t SELECT generate_series(1, 116);
+    DROP TABLE t $$, key))
+FROM unnest('{k, (k + 1), k same_ops}'::text[]) key;
+
 -- A foreign key's check finds pending rows, and comes after theirs.  The error
 -- names no line of the input, where the last one read would be the wrong one.
 CREATE TABLE t (k numeric PRIMARY KEY, parent numeric DEFAULT 1300 REFERENCES t);

@@ -99,4 +99,20 @@ check(
 is($node->safe_psql('postgres', "BEGIN; $copy SELECT * FROM found(116);"),
 	'1|1', 'the next query finds the last row of a first COPY');
 
+# Nothing would check a unique batch before the statement's triggers.
+$node->safe_psql(
+	'postgres', q{
+	CREATE TABLE keys (h int, b int);
+	CREATE UNIQUE INDEX ON keys USING fasthash (h)});
+is( $node->safe_psql(
+		'postgres', qq{
+		SET fasthash.batch_unique = on;
+		$_ SELECT counter('batch_entries');
+		TRUNCATE keys;
+		$_ SELECT counter('batch_entries');
+		TRUNCATE keys}),
+	"0\n100",
+	'only the second statement batches unique keys: ' . s/ .*//sr
+) foreach "INSERT INTO keys $rows;", "COPY keys FROM STDIN;\n$data";
+
 done_testing();

@@ -94,6 +94,22 @@ SKIP:
 		audit(3000, 'the outer statement loses and doubles nothing');
 	}
 
+	# Of the errors in a unique flush, only a cancel can be caught.
+	(undef, my $entries, $error) = $node->psql(
+		'postgres', q{
+		CREATE TABLE keys (k int);
+		CREATE UNIQUE INDEX keys_k ON keys USING fasthash (k);
+		SET fasthash.batch_unique = on;
+		SET fasthash.fault_skip = 1;
+		SET fasthash.fault_action = sleep;
+		SET statement_timeout = '1s';
+		INSERT INTO keys SELECT g FROM generate_series(1, 3000) g WHERE g <> 2500 OR disturb('hash-flush');
+		RESET ALL;
+		SELECT entries FROM fasthash_stats('keys_k'), fasthash_verify('keys_k', true, true);
+	});
+	like($error, qr/caught: .*statement timeout/, 'a unique flush is canceled halfway');
+	is($entries, 3000, 'and goes on with the other half');
+
 	# The fault sleeps for longer than the timeout.
 	(undef, undef, $error) = $node->psql(
 		'postgres', qq{

@@ -80,6 +80,7 @@ my %obstacles = (
 	'CREATE INDEX i ON bare USING METHOD (k)' => 'not unique',
 	'CREATE UNIQUE INDEX i ON bare USING METHOD (lower(k))' => 'expressions',
 	'CREATE UNIQUE INDEX i ON bare USING METHOD (k) WHERE v > 0' => 'partial',
+	'CREATE UNIQUE INDEX i ON bare USING METHOD (k) WHERE 1 = 1' => 'partial',
 	'CREATE UNIQUE INDEX i ON bare USING METHOD (v, k COLLATE "C")' => 'column 2',
 	'CREATE UNIQUE INDEX i ON bare USING METHOD (k text_pattern_ops)' => 'column 1',
 	'ALTER TABLE bare ADD CONSTRAINT i UNIQUE (k) BY_METHOD' => 'already backs',

@@ -33,3 +33,5 @@ mutation replace-any-foreign-key 075 admin/substitute.c \
 	'!op_in_opfamily(operators[key], new->rd_opfamily[i])' 'false'
 mutation verify-one-partition 077 shared/inspect.c \
 	'(void) function(fcinfo);' '(void) function(fcinfo); break;'
+mutation replace-by-partial admin_replace admin/substitute.c \
+	'fx_is_partial(old) != fx_is_partial(new)' 'false'

@@ -60,6 +60,14 @@ mutation hash-twin-unchecked unique_batch hash/unique_batch.c \
 mutation bucket-twin-unchecked unique_batch hash/unique_batch.c \
 	'matches->count == 0 &&' ''
 mutation predicate-run-at-flush unique_batch hash/unique_batch.c \
-	'!heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL)' 'false'
+	'fx_is_partial(index)' 'false'
+mutation expression-run-at-flush unique_batch hash/unique_batch.c \
+	'!heap_attisnull(index->rd_indextuple, Anum_pg_index_indexprs, NULL)' 'false'
+mutation equality-run-at-flush unique_batch hash/unique_batch.c \
+	'if (fx_may_run_queries(' 'if (false && fx_may_run_queries('
+mutation first-statement-batches-keys 040 shared/policy.c \
+	$'if (!statement->hooked)\n\t\treturn "It is unique' $'if (false)\n\t\treturn "It is unique'
+mutation unique-flush-starts-over 041 hash/unique_batch.c \
+	'gather_unwritten(entries, batch->entries)' 'batch->entries'
 mutation duplicate-passes-verify verify_unique shared/uniqueness.c \
 	'!ItemPointerEquals(row, other) &&' 'false &&'

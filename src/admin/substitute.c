@@ -98,11 +98,17 @@ check_same_entries(Relation old, Relation new)
 	if (a->indnatts != b->indnatts ||
 		memcmp(a->indkey.values, b->indkey.values, a->indnatts * sizeof(int16)) != 0)
 		refuse_unlike(old, new, "They have different INCLUDE columns.");
-	if (!equal(RelationGetIndexPredicate(old), RelationGetIndexPredicate(new)))
+	if (fx_is_partial(old) != fx_is_partial(new) ||
+		!equal(RelationGetIndexPredicate(old), RelationGetIndexPredicate(new)))
 		refuse_unlike(old, new, "They have different predicates.");
 	if (a->indisunique != b->indisunique)
 		refuse_unlike(old, new, "Only one of them is unique.");
-	if (a->indisunique && a->indnullsnotdistinct != b->indnullsnotdistinct)
+
+	/*
+	 * This means nothing unless they are unique, but a parent index must
+	 * agree.
+	 */
+	if (a->indnullsnotdistinct != b->indnullsnotdistinct)
 		refuse_unlike(old, new, "Only one of them is NULLS NOT DISTINCT.");
 }
 

@@ -21,6 +21,7 @@
 #include "hash/storage/link.h"
 #include "hash/storage/meta.h"
 #include "shared/batch.h"
+#include "shared/method.h"
 #include "storage/predicate.h"
 #include "utils/snapmgr.h"
 
@@ -175,8 +176,7 @@ choose_row_test(IndexScanDesc desc, const FhProbes *probes)
 	if (likely(IsMVCCSnapshot(desc->xs_snapshot)))
 		return probes->elements > FH_SHORT_ARRAY ? FH_TEST_ARRAYS : FH_TEST_NOTHING;
 	if (!rel->rd_index->indisunique)
-		return heap_attisnull(rel->rd_indextuple, Anum_pg_index_indpred, NULL) ?
-			FH_TEST_NOTHING : FH_TEST_PREDICATE;
+		return fx_is_partial(rel) ? FH_TEST_PREDICATE : FH_TEST_NOTHING;
 
 	/* Only the executor passes such keys, and it rechecks. */
 	for (int i = 0; i < desc->numberOfKeys; i++)

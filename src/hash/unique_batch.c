@@ -68,8 +68,7 @@ compare_hashes(const FhUnchecked *a, const FhUnchecked *b)
 const char *
 fh_unique_batch_obstacle(Relation index)
 {
-	if (!heap_attisnull(index->rd_indextuple, Anum_pg_index_indexprs, NULL) ||
-		!heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL))
+	if (!heap_attisnull(index->rd_indextuple, Anum_pg_index_indexprs, NULL) || fx_is_partial(index))
 		return "It is unique, and has an expression or a predicate.";
 
 	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)

@@ -55,7 +55,7 @@ find_obstacle(Relation index, Oid table)
 		return "It is not unique.";
 	if (RelationGetIndexExpressions(index) != NIL)
 		return "It contains expressions.";
-	if (RelationGetIndexPredicate(index) != NIL)
+	if (fx_is_partial(index))
 		return "It is partial.";
 
 	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)

@@ -9,6 +9,7 @@
 #define FX_METHOD_H
 
 #include "access/amapi.h"
+#include "access/htup_details.h"
 #include "access/stratnum.h"
 #include "fmgr.h"
 #include "utils/rel.h"
@@ -61,5 +62,12 @@ extern bool fx_inspect_partitions(FunctionCallInfo fcinfo, const FxMethod *metho
 								  PGFunction function);
 extern void fx_inspection_end(FxInspection *inspection);
 extern struct SnapshotData *fx_inspection_snapshot(FxInspection *inspection);
+
+/* Has an index a predicate?  RelationGetIndexPredicate() drops one that is always true. */
+static inline bool
+fx_is_partial(Relation index)
+{
+	return !heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL);
+}
 
 #endif							/* FX_METHOD_H */

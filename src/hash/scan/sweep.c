@@ -18,6 +18,7 @@
 #include "hash/scan/sweep.h"
 #include "miscadmin.h"
 #include "shared/compat.h"
+#include "shared/method.h"
 #include "utils/memutils.h"
 
 struct FhSweep
@@ -37,7 +38,7 @@ fh_sweep_can_serve(IndexScanDesc desc)
 {
 	return desc->xs_snapshot->snapshot_type == SNAPSHOT_DIRTY && desc->heapRelation != NULL &&
 		desc->heapRelation->rd_tableam == GetHeapamTableAmRoutine() &&
-		heap_attisnull(desc->indexRelation->rd_indextuple, Anum_pg_index_indpred, NULL);
+		!fx_is_partial(desc->indexRelation);
 }
 
 FhSweep *
