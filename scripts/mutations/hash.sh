@@ -131,3 +131,5 @@ mutation metapage-after-bitmap hash_inspect hash/storage/overflow.c \
 	'memcpy(copy, BufferGetPage(bitmap), BLCKSZ); fh_refresh_meta(index);'
 mutation build-sees-one-snapshot hash_build_versions hash/build/collect.c \
 	'heap, SnapshotAny,' 'heap, GetActiveSnapshot(),'
+mutation cleared-rows-kept unique_reuse hash/rows/unique.c \
+	'check->cleared.count = 0;' ';'
