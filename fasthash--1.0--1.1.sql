@@ -3,6 +3,9 @@
 -- complain if the script is sourced in psql, rather than by ALTER EXTENSION
 \echo Use "ALTER EXTENSION fasthash UPDATE TO '1.1'" to load this file. \quit
 
+-- Others may be able to create functions in our schema.  So each call of one of
+-- ours has exactly its argument types, which no overload can match better.
+
 --
 -- Seeded hashes of integers
 --
@@ -290,11 +293,9 @@ SELECT fasthash_warn_of_suspects(NULL::oid, NULL::oid);
 CREATE FUNCTION fasthash_command_start() RETURNS event_trigger
 AS 'MODULE_PATHNAME' LANGUAGE C;
 
--- This loads the library in time for the commands that can make an index or change
--- a row type, and with CREATE EXTENSION for the operator classes of a dump.
+-- This loads the library in time for the commands that make an index, declare the
+-- operator classes of a dump, or change a row type, as almost any DROP can.
 CREATE EVENT TRIGGER fasthash_command_start ON ddl_command_start
-WHEN TAG IN ('ALTER FOREIGN TABLE', 'ALTER TABLE', 'ALTER TYPE', 'CREATE EXTENSION', 'CREATE INDEX',
-             'CREATE SCHEMA', 'CREATE TABLE', 'CREATE VIEW')
 EXECUTE FUNCTION fasthash_command_start();
 ALTER EVENT TRIGGER fasthash_command_start ENABLE ALWAYS;
 
@@ -550,7 +551,8 @@ AS $$
                  FROM tree JOIN pg_index ON indexrelid = index ORDER BY depth, index::oid) ||
            ARRAY(SELECT format('ALTER INDEX %s ATTACH PARTITION %s', p.qualified, c.qualified)
                  FROM tree c JOIN tree p ON p.index = c.parent ORDER BY c.depth DESC, c.index::oid) ||
-           ARRAY(SELECT format('SELECT %s.fasthash_replace_index(%L, %L)', extnamespace::regnamespace, root, qualified)
+           ARRAY(SELECT format('SELECT %s.fasthash_replace_index(%L::pg_catalog.regclass, %L::pg_catalog.regclass)',
+                               extnamespace::regnamespace, root, qualified)
                  FROM tree, pg_extension WHERE depth = 0 AND extname = 'fasthash')
 $$;
 
@@ -567,7 +569,7 @@ AS $$
                array_agg(t.index ORDER BY f.size DESC, t.index) AS files
         FROM pg_class c JOIN pg_am am ON am.oid = c.relam JOIN pg_index i ON i.indexrelid = c.oid
              JOIN pg_class h ON h.oid = i.indrelid,
-             @extschema@.fasthash_advice_tree(c.oid) t, pg_relation_size(t.index) f(size)
+             @extschema@.fasthash_advice_tree(c.oid::regclass) t, pg_relation_size(t.index) f(size)
         WHERE amname IN ('btree', 'hash') AND i.indisvalid AND NOT c.relispartition AND t.has_file
           AND c.oid >= 16384 AND h.relkind <> 't' AND c.relpersistence <> 't'
         GROUP BY 1, 2, 3, 4 HAVING sum(f.size) >= min_size

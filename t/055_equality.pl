@@ -273,8 +273,35 @@ like(
 	run('postgres', 'fasthash', qq{
 		BEGIN; CREATE TABLE t (k nest); $unique; INSERT INTO t VALUES ('(1,)');
 		ALTER TABLE nest DROP p; REINDEX INDEX i; INSERT INTO t VALUES ('(1)')}),
-	qr/WARNING: +index "i" .*HINT: +REINDEX.*violates unique/s,
-	'dropping a field warns, and the hint works');
+	qr/violates unique/,
+	'REINDEX mends an index whose type has lost a field');
+
+# Each session is new, and so has not loaded the library.
+$node->safe_psql(
+	'postgres', q{
+	CREATE DOMAIN second AS int;
+	CREATE TYPE triple AS (a int, b second, c int);
+	CREATE TABLE triples (k triple);
+	CREATE UNIQUE INDEX triples_k ON triples USING fasthash (k);
+	INSERT INTO triples VALUES ('(1,2,3)')});
+my $drop = 'DROP DOMAIN second CASCADE';
+like(
+	run('postgres', '', $_),
+	qr/ERROR: +cannot drop a field of type triple because index "triples_k"/,
+	"refused: $_")
+  foreach 'ALTER TYPE triple DROP ATTRIBUTE c', $drop,
+  "BEGIN; REINDEX INDEX triples_k; $drop; COMMIT",
+  "BEGIN; $drop; SAVEPOINT s; REINDEX INDEX triples_k; ROLLBACK TO s; COMMIT";
+is( $node->safe_psql(
+		'postgres', qq{
+		SET enable_seqscan = off;
+		BEGIN; SAVEPOINT s; $drop; ROLLBACK TO s; COMMIT;
+		SELECT k FROM triples WHERE k = '(1,2,3)'::triple;
+		BEGIN; $drop; REINDEX INDEX triples_k; COMMIT;
+		SELECT k FROM triples WHERE k = '(1,3)'::triple;
+		BEGIN; ALTER TYPE triple DROP ATTRIBUTE c; DROP TABLE triples; COMMIT}),
+	"(1,2,3)\n(1,3)",
+	'a drop commits if it is undone, or the index is rebuilt or gone');
 
 is( run('postgres', 'fasthash', qq{
 		BEGIN; CREATE TABLE audit (who name, tag text); GRANT ALL ON audit TO app;

@@ -16,6 +16,15 @@ $node->safe_psql('template1',
 	'CREATE SCHEMA "Ext"; CREATE EXTENSION fasthash SCHEMA "Ext"');
 $node->safe_psql('postgres', 'CREATE DATABASE shop; CREATE DATABASE keys');
 
+# Neither the advice nor its statements may call an overload that somebody else has added.
+$node->safe_psql(
+	$_, q{
+	SELECT format('CREATE FUNCTION "Ext".%I(%s) RETURNS void LANGUAGE plpgsql AS %L', proname,
+	              replace(oidvectortypes(proargtypes), 'regclass', type), 'BEGIN RAISE ''overload''; END')
+	FROM pg_proc, unnest('{oid,text}'::text[]) type
+	WHERE proname ~ '^fasthash_(advice|replace)_' AND 'regclass'::regtype = ANY (proargtypes) \gexec
+}) foreach qw(shop keys);
+
 my $keys_can_switch = $node->pg_version >= 18;
 
 # Follow the advice.  Each index must become a fasthash of about the size that was given.

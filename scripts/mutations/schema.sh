@@ -42,3 +42,7 @@ mutation mirrors-speak other_plans btree/planner.c \
 	'return OidIsValid(model_of(family, InvalidOid));' 'return false;'
 mutation no-correlation hash_plans hash/planner.c \
 	'correlation = slot.numbers[0];' ''
+mutation stale-index-commits 055 schema/rowtype.c \
+	'check_stale_index(lfirst(cell));' '(void) check_stale_index;'
+mutation undone-drop-refused 055 schema/rowtype.c \
+	'!OidIsValid(get_atttype(stale->relation, stale->field))' 'true'

@@ -159,11 +159,9 @@ object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void
 			fx_check_method_option(object);
 	}
 	else if (access == OAT_POST_CREATE)
-		fx_check_row_type(object, ERROR);
-
-	/* Only a warning, since a cascade may be about to drop the index too. */
+		fx_check_added_field(object);
 	else if (access == OAT_DROP)
-		fx_check_row_type(object, WARNING);
+		fx_note_dropped_field(object, column);
 }
 
 void
@@ -176,4 +174,5 @@ fx_schema_init(void)
 	ProcessUtility_hook = process_utility;
 	object_access_hook = object_access;
 	fx_retype_init();
+	fx_row_type_init();
 }

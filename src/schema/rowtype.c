@@ -17,6 +17,7 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "access/xact.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_depend.h"
 #include "catalog/pg_opclass.h"
@@ -29,7 +30,20 @@
 #include "utils/catcache.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/syscache.h"
+
+/* An index whose file holds hashes of rows with a field that has been dropped. */
+typedef struct FxStaleIndex
+{
+	Oid			index;
+	Oid			file;
+	Oid			relation;		/* that has lost the field */
+	AttrNumber	field;
+} FxStaleIndex;
+
+/* Those of this transaction, in its memory. */
+static List *stale_indexes = NIL;
 
 /* List the objects of one catalog that depend on an object of another. */
 static List *
@@ -118,34 +132,101 @@ has_key_among(Oid index, const List *types)
 	return false;
 }
 
-/*
- * Report each index that has hashed rows of a relation or composite type: as an
- * ERROR if that has gained a column, or as a WARNING if it is losing one.
- */
-void
-fx_check_row_type(Oid relation, int level)
+/* List the indexes that have hashed values of a row type. */
+static List *
+indexes_hashing(Oid type)
 {
-	Oid			type = get_rel_type_id(relation);
 	List	   *indexes = indexes_on_containers();
 	List	   *types = indexes != NIL ? types_holding(type) : NIL;
 	ListCell   *cell;
 
 	foreach(cell, indexes)
 	{
-		const char *name = has_key_among(lfirst_oid(cell), types) ? get_rel_name(lfirst_oid(cell)) : NULL;
-
-		if (name == NULL)
-			continue;
-		if (level == ERROR)
-			ereport(ERROR,
-					(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					 errmsg("cannot add a field to type %s because index \"%s\" hashes its values",
-							format_type_be(type), name),
-					 errdetail("The hash of every value would change."),
-					 errhint("Drop the index, add the field, and create the index again.")));
-		ereport(WARNING,
-				(errmsg("index \"%s\" will miss its rows once type %s has lost a field",
-						name, format_type_be(type)),
-				 errhint("REINDEX the index before it is used again.")));
+		if (!has_key_among(lfirst_oid(cell), types))
+			indexes = foreach_delete_current(indexes, cell);
 	}
+	return indexes;
+}
+
+/* Return the number of an index's file, or InvalidOid if it is gone or partitioned. */
+static Oid
+file_of(Oid index)
+{
+	return GetSysCacheOid1(RELOID, Anum_pg_class_relfilenode, ObjectIdGetDatum(index));
+}
+
+/* A relation or composite type has gained a column: refuse if its rows are hashed. */
+void
+fx_check_added_field(Oid relation)
+{
+	Oid			type = get_rel_type_id(relation);
+	List	   *indexes = indexes_hashing(type);
+
+	if (indexes != NIL)
+		ereport(ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("cannot add a field to type %s because index \"%s\" hashes its values",
+						format_type_be(type), get_rel_name(linitial_oid(indexes))),
+				 errdetail("The hash of every value would change."),
+				 errhint("Drop the index, add the field, and create the index again.")));
+}
+
+/*
+ * A relation or composite type is losing a column.  That cannot be refused yet,
+ * since a cascade may be about to drop the indexes too.  The commit will tell.
+ */
+void
+fx_note_dropped_field(Oid relation, AttrNumber field)
+{
+	List	   *indexes = indexes_hashing(get_rel_type_id(relation));
+	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+	ListCell   *cell;
+
+	foreach(cell, indexes)
+	{
+		FxStaleIndex *stale = palloc(sizeof(FxStaleIndex));
+
+		*stale = (FxStaleIndex)
+		{
+			lfirst_oid(cell), file_of(lfirst_oid(cell)), relation, field
+		};
+		stale_indexes = lappend(stale_indexes, stale);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+/* Refuse to commit an index that has not been dropped or rebuilt since it went stale. */
+static void
+check_stale_index(const FxStaleIndex *stale)
+{
+	/* A dropped field has no type, unless the drop was rolled back. */
+	if (OidIsValid(stale->file) && file_of(stale->index) == stale->file &&
+		!OidIsValid(get_atttype(stale->relation, stale->field)))
+		ereport(ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("cannot drop a field of type %s because index \"%s\" hashes its values",
+						format_type_be(get_rel_type_id(stale->relation)), get_rel_name(stale->index)),
+				 errdetail("The hash of every value would change."),
+				 errhint("In one transaction, drop the field and then REINDEX the index.")));
+}
+
+static void
+end_transaction(XactEvent event, void *argument)
+{
+	List	   *indexes = stale_indexes;
+	ListCell   *cell;
+
+	stale_indexes = NIL;
+	if (indexes == NIL || (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE))
+		return;
+
+	CommandCounterIncrement();
+	foreach(cell, indexes)
+		check_stale_index(lfirst(cell));
+}
+
+void
+fx_row_type_init(void)
+{
+	RegisterXactCallback(end_transaction, NULL);
 }

@@ -8,6 +8,10 @@
 #ifndef FX_ROWTYPE_H
 #define FX_ROWTYPE_H
 
-extern void fx_check_row_type(Oid relation, int level);
+#include "access/attnum.h"
+
+extern void fx_row_type_init(void);
+extern void fx_check_added_field(Oid relation);
+extern void fx_note_dropped_field(Oid relation, AttrNumber field);
 
 #endif							/* FX_ROWTYPE_H */
