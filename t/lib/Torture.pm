@@ -230,9 +230,11 @@ sub kill_backend
 	wait_until(
 		'a client is connected',
 		sub {
-			my @pids = split /\n/,
-			  $self->sql(
-				"SELECT pid FROM pg_stat_activity WHERE application_name = 'pgbench'");
+			# A parallel worker, or pgbench's first connection, could exit before the signal.
+			my @pids = split /\n/, $self->sql(
+				q{SELECT pid FROM pg_stat_activity
+				  WHERE application_name = 'pgbench' AND backend_type = 'client backend' AND query <> ''}
+			);
 
 			@pids && kill 'KILL', $pids[ $place * @pids ];
 		});
