@@ -46,6 +46,11 @@ my $fill =
 my $keys = q{
 	SELECT CASE WHEN g % 500 = 0 THEN g * 36 + 1 ELSE 300000 + g * 7919 % 10007 END
 	FROM generate_series(1, 3000) g};
+
+# The rows that are not batched keep away from the first leaf, which the others split.
+my $leftmost = q{
+	SELECT CASE WHEN g <= 16 THEN 300000 + g ELSE -(g * 7919 % 10007) END
+	FROM generate_series(1, 3000) g};
 my @points = qw(btree-flush btree-flush-core btree-split btree-split-filled);
 
 for my $index ('INDEX i ON t USING fastbtree', 'INDEX i ON t', 'UNIQUE INDEX i ON t')
@@ -90,16 +95,16 @@ for my $index ('INDEX i ON t USING fastbtree', 'INDEX i ON t', 'UNIQUE INDEX i O
 	like($notices, qr/caught/, "$index: a sort is canceled");
 	is($output, 5000, 'each row has one entry');
 
-	# The next load meets the split that the crash has left incomplete.
+	# The next batch meets the split that the crash has left incomplete.
 	for my $point (qw(btree-split btree-split-filled))
 	{
 		my $offset = -s $node->logfile;
 
 		$node->psql('postgres',
-			"$fill;" . arm($point, 'crash', 1) . "INSERT INTO t $keys");
+			"$fill;" . arm($point, 'crash', 1) . "INSERT INTO t $leftmost");
 		wait_for_recovery($node, $offset);
 		is( $node->safe_psql(
-				'postgres', "VACUUM (INDEX_CLEANUP ON) t; INSERT INTO t $keys; $check"),
+				'postgres', "VACUUM (INDEX_CLEANUP ON) t; INSERT INTO t $leftmost; $check"),
 			5000,
 			"$index: a crash at $point leaves a sound index");
 	}
