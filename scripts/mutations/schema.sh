@@ -10,7 +10,7 @@ mutation trigger-only-loads 055 schema/hooks.c \
 mutation collation-ignored 055 shared/equality.c \
 	'	examine_function(column);' 'if (position < 0) examine_function(column);'
 mutation row-type-unguarded 055 schema/hooks.c \
-	'fx_check_row_type(object, ERROR);' '(void) 0;'
+	'fx_check_added_field(object);' '(void) 0;'
 mutation mirror-unlocked mirror_race schema/mirror.c \
 	'LockDatabaseObject(OperatorFamilyRelationId, model, 0, ShareUpdateExclusiveLock);' \
 	''
