@@ -68,6 +68,7 @@ mutation equality-run-at-flush unique_batch hash/unique_batch.c \
 mutation first-statement-batches-keys 040 shared/policy.c \
 	$'if (!statement->hooked)\n\t\treturn "It is unique' $'if (false)\n\t\treturn "It is unique'
 mutation unique-flush-starts-over 041 hash/unique_batch.c \
-	'gather_unwritten(entries, batch->entries)' 'batch->entries'
+	'fh_matches_init(&matches);' \
+	'fh_matches_init(&matches); for (count = 0; count < batch->entries; count++) entries[count].written = false;'
 mutation duplicate-passes-verify verify_unique shared/uniqueness.c \
 	'!ItemPointerEquals(row, other) &&' 'false &&'
