@@ -3,7 +3,7 @@ array ways[3] = ['btree, accelerated', 'fasthash', 'fastbtree']
 array colors[3] = ['#cc79a7', '#0072b2', '#009e73']
 
 set title 'Speed relative to btree, '.server.' (longer is better)'
-set key bottom right
+set key below
 set style fill solid noborder
 set grid xtics noytics
 set ytics scale 0
