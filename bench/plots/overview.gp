@@ -3,7 +3,8 @@ array ways[3] = ['btree, accelerated', 'fasthash', 'fastbtree']
 array colors[3] = ['#cc79a7', '#0072b2', '#009e73']
 
 set title 'Speed relative to btree, '.server.' (longer is better)'
-set key below
+# Beside the two shortest bars.
+set key at graph 1, 0.42 samplen 2
 set style fill solid noborder
 set grid xtics noytics
 set ytics scale 0
