@@ -104,7 +104,8 @@ for my $index ('INDEX i ON t USING fastbtree', 'INDEX i ON t', 'UNIQUE INDEX i O
 			"$fill;" . arm($point, 'crash', 1) . "INSERT INTO t $leftmost");
 		wait_for_recovery($node, $offset);
 		is( $node->safe_psql(
-				'postgres', "VACUUM (INDEX_CLEANUP ON) t; INSERT INTO t $leftmost; $check"),
+				'postgres',
+				"VACUUM (INDEX_CLEANUP ON) t; INSERT INTO t $leftmost; $check"),
 			5000,
 			"$index: a crash at $point leaves a sound index");
 	}
