@@ -19,7 +19,7 @@ for my $times (1, 2, 5, 20, 100, 450, 1000)
 
 	compare(
 		'loaded, by rows a key',
-		[qw(btree fasthash)],
+		[qw(btree hash fasthash)],
 		sub {
 			my ($contender) = @_;
 			my %loaded = measure_load($contender, $kind, $rows);
