@@ -71,7 +71,13 @@ lock_leaf(FbMerge *merge)
 	fx_note_locked(merge->buffer, BUFFER_LOCK_EXCLUSIVE, FB_LEAF_RANK);
 }
 
-/* Return the position after the leaf's share, in which the next tuple is. */
+/*
+ * Return the position after the last tuple that belongs on the locked leaf.  The
+ * next tuple is known to.
+ *
+ * The step doubles while the probes stay on the leaf, but never exceeds half of
+ * the range that is left.  So it cannot wrap, and each probe narrows the range.
+ */
 static uint32
 find_end(const FbMerge *merge, Page page)
 {
@@ -85,8 +91,11 @@ find_end(const FbMerge *merge, Page page)
 
 	while (outside - inside > 1)
 	{
-		uint32		probe = inside + Min(step, (outside - inside) / 2);
+		uint32		probe;
 
+		step = Min(step, (outside - inside) / 2);
+		probe = inside + step;
+		Assert(probe > inside && probe < outside);
 		if (!fb_is_past_pivot(sorted->index, sorted->order, fb_sorted_tuple(sorted, probe),
 							  fb_page_tuple(page, P_HIKEY), false))
 		{
