@@ -12,6 +12,7 @@
 
 #include "btree/accelerate.h"
 #include "executor/instrument.h"
+#include "hash/handler.h"
 #include "hooks.h"
 #include "shared/batch.h"
 #include "shared/statement.h"
@@ -35,6 +36,7 @@ executor_start(QueryDesc *query, int eflags)
 {
 	fx_batch_write_all();
 	next_executor_start(query, eflags);
+	fh_prepare_plan(query);
 
 	if (query->plannedstmt->resultRelations != NIL && !(eflags & EXEC_FLAG_EXPLAIN_ONLY))
 	{

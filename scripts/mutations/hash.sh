@@ -133,3 +133,7 @@ mutation build-sees-one-snapshot hash_build_versions hash/build/collect.c \
 	'heap, SnapshotAny,' 'heap, GetActiveSnapshot(),'
 mutation cleared-rows-kept unique_reuse hash/rows/unique.c \
 	'check->cleared.count = 0;' ';'
+
+# Callers that take the index for a btree
+mutation other-caller-trusted 058 hash/scan.c \
+	'bool		trusted = fh_caller_rechecks(desc);' 'bool trusted = true;'

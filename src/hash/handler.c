@@ -16,6 +16,7 @@
 #include "hash/options.h"
 #include "hash/planner.h"
 #include "hash/scan.h"
+#include "hash/scan/caller.h"
 #include "hash/scan/recheck.h"
 #include "hash/vacuum.h"
 #include "hash/validate.h"
@@ -23,7 +24,18 @@
 
 const FxMethod fh_method = {"fasthash", HASH_AM_OID, fh_build, fh_insert};
 
+/* Has this backend asked for the routine, as it does to open an index? */
+static bool routine_in_use = false;
+
 PG_FUNCTION_INFO_V1(fasthash_handler);
+
+/* Called for each query, once the executor has started. */
+void
+fh_prepare_plan(QueryDesc *query)
+{
+	if (routine_in_use)
+		fh_flag_executor_scans(query->planstate, &fh_method);
+}
 
 void
 fh_init(void)
@@ -90,5 +102,6 @@ static const IndexAmRoutine routine = {
 Datum
 fasthash_handler(PG_FUNCTION_ARGS)
 {
+	routine_in_use = true;
 	PG_RETURN_POINTER(memcpy(palloc(sizeof(routine)), &routine, sizeof(routine)));
 }

@@ -8,10 +8,12 @@
 #ifndef FH_HANDLER_H
 #define FH_HANDLER_H
 
+#include "executor/execdesc.h"
 #include "shared/method.h"
 
 extern const FxMethod fh_method;
 
 extern void fh_init(void);
+extern void fh_prepare_plan(QueryDesc *query);
 
 #endif							/* FH_HANDLER_H */

@@ -15,6 +15,7 @@
 #include "hash/bucket/lookup.h"
 #include "hash/format/sort.h"
 #include "hash/scan.h"
+#include "hash/scan/caller.h"
 #include "hash/scan/confirm.h"
 #include "hash/scan/recheck.h"
 #include "hash/scan/sweep.h"
@@ -37,7 +38,7 @@ typedef enum FhPlace
 typedef enum FhRowTest
 {
 	FH_TEST_NOTHING,
-	FH_TEST_ARRAYS,				/* and the other keys; see confirm.c */
+	FH_TEST_ALL_KEYS,			/* arrays too; see confirm.c */
 	FH_TEST_PREDICATE,
 	FH_TEST_KEY					/* and the predicate */
 } FhRowTest;
@@ -159,30 +160,38 @@ fh_end_scan(IndexScanDesc desc)
 }
 
 /*
- * Scans with a dirty snapshot cannot be left to the caller's recheck.  Logical
- * replication takes the first row that a unique index gives it.  An exclusion
- * constraint rechecks the key, but not the index's predicate, although a TID
- * can have passed to another row since we read it.
+ * Choose what to find out about each row, which depends on what the caller can
+ * be trusted to find out by itself.
+ *
+ * Logical replication and other extensions take the first row that a unique
+ * index gives them.  An exclusion constraint rechecks the key, but not the
+ * index's predicate, although under its dirty snapshot a TID can have passed to
+ * another row since we read it.
  */
 static FhRowTest
 choose_row_test(IndexScanDesc desc, const FhProbes *probes)
 {
 	Relation	rel = desc->indexRelation;
+	bool		trusted = fh_caller_rechecks(desc);
 
+	/* A bitmap scan's caller has to recheck in a btree too. */
 	if (desc->heapRelation == NULL)
 		return FH_TEST_NOTHING;
 
+	if (unlikely(!trusted))
+		fh_check_scan_request(desc);
+
 	/* Short arrays have too few combinations for a second pass. */
 	if (likely(IsMVCCSnapshot(desc->xs_snapshot)))
-		return probes->elements > FH_SHORT_ARRAY ? FH_TEST_ARRAYS : FH_TEST_NOTHING;
+		return probes->elements > FH_SHORT_ARRAY || (!trusted && rel->rd_index->indisunique) ?
+			FH_TEST_ALL_KEYS : FH_TEST_NOTHING;
 	if (!rel->rd_index->indisunique)
 		return fx_is_partial(rel) ? FH_TEST_PREDICATE : FH_TEST_NOTHING;
 
-	/* Only the executor passes such keys, and it rechecks. */
 	for (int i = 0; i < desc->numberOfKeys; i++)
 	{
 		if (desc->keyData[i].sk_flags & (SK_SEARCHARRAY | SK_SEARCHNOTNULL))
-			return FH_TEST_NOTHING;
+			return trusted ? FH_TEST_NOTHING : FH_TEST_ALL_KEYS;
 	}
 	return FH_TEST_KEY;
 }
@@ -201,7 +210,7 @@ start_scan(IndexScanDesc desc, bool forward)
 	{
 		PredicateLockRelation(desc->indexRelation, desc->xs_snapshot);
 		fx_count_search(desc);
-		if (forward && fh_sweep_can_serve(desc))
+		if (forward && scan->test != FH_TEST_ALL_KEYS && fh_sweep_can_serve(desc))
 		{
 			MemoryContext caller = MemoryContextSwitchTo(scan->probes.context);
 
@@ -316,12 +325,10 @@ is_first_return(FhScan *scan)
 	return true;
 }
 
-/* Put a row to the tests for a snapshot that is not MVCC. */
 static FhRowStatus
-test_dirty_row(IndexScanDesc desc, FhTid tid)
+read_row(IndexScanDesc desc, FhTid tid)
 {
 	FhScan	   *scan = desc->opaque;
-	FhRowStatus status;
 
 	if (scan->reader == NULL)
 	{
@@ -330,7 +337,15 @@ test_dirty_row(IndexScanDesc desc, FhTid tid)
 		scan->reader = fh_row_open(desc->heapRelation, desc->indexRelation);
 		MemoryContextSwitchTo(caller);
 	}
-	status = fh_row_read(scan->reader, tid, desc->xs_snapshot);
+	return fh_row_read(scan->reader, tid, desc->xs_snapshot);
+}
+
+/* Put a row to the tests for a snapshot that is not MVCC. */
+static FhRowStatus
+test_dirty_row(IndexScanDesc desc, FhTid tid)
+{
+	FhScan	   *scan = desc->opaque;
+	FhRowStatus status = read_row(desc, tid);
 
 	/* An exclusion constraint has its own rules for when to wait. */
 	if (scan->test == FH_TEST_PREDICATE)
@@ -361,7 +376,7 @@ row_passes(IndexScanDesc desc)
 	FhTid		tid = scan->matches.tids[scan->current];
 	FhRowStatus status;
 
-	if (scan->test != FH_TEST_ARRAYS)
+	if (scan->test != FH_TEST_ALL_KEYS)
 		status = test_dirty_row(desc, tid);
 	else
 	{
@@ -376,6 +391,28 @@ row_passes(IndexScanDesc desc)
 	return status == FH_ROW_FOUND;
 }
 
+/* Return the next row from the table, of a scan that reads that in our place. */
+static pg_noinline bool
+get_swept_tuple(IndexScanDesc desc)
+{
+	FhScan	   *scan = desc->opaque;
+
+	desc->xs_recheck = scan->test != FH_TEST_KEY;
+	while (fh_sweep_next(scan->sweep, &desc->xs_heaptid))
+	{
+		FhTid		tid = fh_tid_pack(&desc->xs_heaptid);
+		FhRowStatus status;
+
+		if (desc->xs_recheck)
+			return true;
+		while ((status = read_row(desc, tid)) == FH_ROW_UNREADABLE)
+			fh_row_wait(scan->reader, tid, desc->xs_snapshot);
+		if (status == FH_ROW_FOUND && fh_row_meets(scan->reader, desc->keyData, desc->numberOfKeys))
+			return true;
+	}
+	return false;
+}
+
 bool
 fh_get_tuple(IndexScanDesc desc, ScanDirection direction)
 {
@@ -388,10 +425,7 @@ fh_get_tuple(IndexScanDesc desc, ScanDirection direction)
 		note_dead(scan);
 
 	if (unlikely(scan->sweep != NULL))
-	{
-		desc->xs_recheck = true;
-		return fh_sweep_next(scan->sweep, &desc->xs_heaptid);
-	}
+		return get_swept_tuple(desc);
 
 	do
 	{
@@ -400,7 +434,7 @@ fh_get_tuple(IndexScanDesc desc, ScanDirection direction)
 	} while (unlikely(scan->test != FH_TEST_NOTHING) && !row_passes(desc));
 
 	desc->xs_heaptid = fh_tid_unpack(scan->matches.tids[scan->current]);
-	desc->xs_recheck = scan->test != FH_TEST_KEY && scan->test != FH_TEST_ARRAYS;
+	desc->xs_recheck = scan->test != FH_TEST_KEY && scan->test != FH_TEST_ALL_KEYS;
 	return true;
 }
 

@@ -1,11 +1,12 @@
 /*-------------------------------------------------------------------------
  *
  * confirm.c
- *	  Checking an index scan's rows against long arrays.
+ *	  Checking an index scan's rows against its keys.
  *
  * The executor rechecks a row by searching each array from its start, unless
  * that is a constant of the column's type.  So a scan with long arrays fetches
- * each row, checks it against their sets, and asks for no recheck.
+ * each row, checks it against their sets, and asks for no recheck.  So does a scan
+ * whose caller might not recheck at all; see caller.c.
  *
  * That takes an MVCC snapshot, which sees at most one version in a HOT chain,
  * and the same one when the executor fetches it next.  It cannot see a row that

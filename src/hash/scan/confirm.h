@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * confirm.h
- *	  Checking an index scan's rows against long arrays.
+ *	  Checking an index scan's rows against its keys.
  *
  *-------------------------------------------------------------------------
  */

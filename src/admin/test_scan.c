@@ -1,0 +1,58 @@
+/*-------------------------------------------------------------------------
+ *
+ * test_scan.c
+ *	  An index scan as other extensions make it, only in builds with FASTHASH_FAULTS.
+ *
+ * No script declares the function; the tests do so themselves.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#ifdef FASTHASH_FAULTS
+
+#include "access/table.h"
+#include "access/tableam.h"
+#include "funcapi.h"
+#include "shared/compat.h"
+#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
+
+PG_FUNCTION_INFO_V1(fasthash_test_scan);
+
+/*
+ * fasthash_test_scan(index regclass, operator regoperator, strategy int, key
+ * anyelement, mvcc boolean) returns the TID of each row that the index finds for
+ * a condition on its first column.  It takes the index for a btree, and so
+ * ignores xs_recheck.
+ */
+Datum
+fasthash_test_scan(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	Relation	index = index_open(PG_GETARG_OID(0), AccessShareLock);
+	Relation	heap = table_open(index->rd_index->indrelid, AccessShareLock);
+	TupleTableSlot *slot = table_slot_create(heap, NULL);
+	IndexScanDesc scan;
+	ScanKeyData key;
+
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+	ScanKeyInit(&key, 1, PG_GETARG_INT32(2), get_opcode(PG_GETARG_OID(1)), PG_GETARG_DATUM(3));
+	scan = fx_index_beginscan(heap, index, PG_GETARG_BOOL(4) ? GetActiveSnapshot() : SnapshotSelf, 1);
+	index_rescan(scan, &key, 1, NULL, 0);
+	while (index_getnext_slot(scan, ForwardScanDirection, slot))
+	{
+		Datum		tid = PointerGetDatum(&slot->tts_tid);
+		bool		isnull = false;
+
+		tuplestore_putvalues(result->setResult, result->setDesc, &tid, &isnull);
+	}
+
+	index_endscan(scan);
+	ExecDropSingleTupleTableSlot(slot);
+	table_close(heap, AccessShareLock);
+	index_close(index, AccessShareLock);
+	return (Datum) 0;
+}
+
+#endif							/* FASTHASH_FAULTS */

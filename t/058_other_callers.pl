@@ -1,0 +1,65 @@
+# Extensions such as pg_squeeze scan any unique index as if it were a btree, and
+# never look at xs_recheck.  They must get only the rows that have their key.
+
+use strict;
+use warnings FATAL => 'all';
+
+use Faults;
+use Test::More;
+
+my $node = new_primary('main', 'jit = off');
+need_fault_points($node);
+
+# These timestamps have one hash, under any seed.
+$node->safe_psql(
+	'postgres', q{
+	CREATE FUNCTION scan(regclass, regoperator, int, anyelement, boolean) RETURNS SETOF tid
+		LANGUAGE c STRICT AS 'fasthash', 'fasthash_test_scan';
+	CREATE FUNCTION key(g int) RETURNS timestamp LANGUAGE sql IMMUTABLE
+		RETURN timestamp '2000-01-01' + ((g::bigint << 32) | g) * interval '1 us';
+	CREATE TABLE t AS SELECT g, key(g) AS k FROM generate_series(1, 20) g;
+	CREATE UNIQUE INDEX by_btree ON t (k);
+	CREATE UNIQUE INDEX by_column ON t USING fasthash (k);
+	CREATE UNIQUE INDEX by_expression ON t USING fasthash (key(g));
+	CREATE UNIQUE INDEX by_two_columns ON t USING fasthash (k, g);
+	DELETE FROM t WHERE g % 4 = 0;
+	UPDATE t SET g = g WHERE g % 3 = 0});
+
+# Return each key from 1 to 25 with the rows that an index finds for it.
+sub found
+{
+	my ($index, $mvcc) = @_;
+
+	return $node->safe_psql(
+		'postgres', qq{
+		SELECT n, ARRAY(SELECT scan('$index', '=(timestamp, timestamp)', 3, key(n), $mvcc))
+		FROM generate_series(1, 25) n});
+}
+
+for my $mvcc (qw(true false))
+{
+	my $expected = found('by_btree', $mvcc);
+
+	is(scalar(() = $expected =~ /\(/g), 15, 'the btree finds each live row once');
+	is(found($_, $mvcc), $expected, "so does $_, with mvcc = $mvcc")
+	  for qw(by_column by_expression by_two_columns);
+}
+
+like(
+	(   $node->psql(
+			'postgres',
+			"SELECT scan('by_column', '>(timestamp, timestamp)', 5, key(1), true)"))[2],
+	qr/"by_column" can be searched only for equal keys/,
+	'a range is refused, and not answered wrongly');
+
+like(
+	$node->safe_psql(
+		'postgres', q{
+		DROP INDEX by_btree, by_expression, by_two_columns;
+		SET enable_seqscan = off;
+		SET enable_bitmapscan = off;
+		EXPLAIN (ANALYZE) SELECT * FROM t WHERE k = key(1)}),
+	qr/Rows Removed by Index Recheck: 14/,
+	'the executor is left to recheck, which spares it a second fetch');
+
+done_testing();
