@@ -10,13 +10,13 @@
  */
 #include "postgres.h"
 
+#include "base/upsert.h"
+#include "batch/batch.h"
+#include "batch/statement.h"
 #include "btree/accelerate.h"
 #include "executor/instrument.h"
 #include "hash/handler.h"
 #include "hooks.h"
-#include "shared/batch.h"
-#include "shared/statement.h"
-#include "shared/upsert.h"
 #include "tcop/utility.h"
 
 static ExecutorStart_hook_type next_executor_start;

@@ -10,15 +10,15 @@
  */
 #include "postgres.h"
 
+#include "base/activity.h"
+#include "base/fault.h"
+#include "batch/batch.h"
+#include "batch/policy.h"
 #include "btree/fastbtree.h"
+#include "ddl/hooks.h"
 #include "fmgr.h"
 #include "hash/handler.h"
 #include "hooks.h"
-#include "schema/hooks.h"
-#include "shared/activity.h"
-#include "shared/batch.h"
-#include "shared/fault.h"
-#include "shared/policy.h"
 #include "utils/guc.h"
 
 PG_MODULE_MAGIC;

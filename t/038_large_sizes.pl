@@ -44,7 +44,9 @@ sub load
 
 for my $rows ($boundary - 1, $boundary, $boundary + 1)
 {
-	load('fastbtree', "$rows descending keys for one leaf",
+	load(
+		'fastbtree',
+		"$rows descending keys for one leaf",
 		"INSERT INTO t SELECT generate_series($rows, 1, -1)", $rows);
 }
 load(

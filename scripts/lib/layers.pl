@@ -14,10 +14,13 @@ use File::Find;
 
 # What each directory stands on, and thereby on whatever that does.
 my %below = (
-	'shared' => [],
-	'schema' => ['shared'],
-	'btree' => ['shared'],
-	'hash/format' => ['shared'],
+	'compat' => [],
+	'base' => ['compat'],
+	'batch' => ['base'],
+	'opclass' => ['base'],
+	'ddl' => ['opclass'],
+	'btree' => ['batch'],
+	'hash/format' => ['batch'],
 	'hash/storage' => ['hash/format'],
 	'hash/bucket' => ['hash/storage'],
 	'hash/rows' => ['hash/bucket'],
@@ -25,8 +28,8 @@ my %below = (
 	'hash/build' => ['hash/rows'],
 	'hash/scan' => ['hash/rows'],
 	'hash' => [qw(hash/build hash/check hash/scan)],
-	'admin' => [qw(btree hash schema)],
-	'.' => [qw(btree hash schema)]);
+	'admin' => [qw(btree hash ddl)],
+	'.' => ['admin']);
 
 my (%uses, %visited, @faults);
 

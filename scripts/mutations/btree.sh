@@ -6,7 +6,7 @@
 mutation leaf-lower-bound-unchecked btree_cache btree/leaf.c \
 	'if (below < first)' 'if (false)'
 mutation orphan-leaf-trusted 035 btree/leaf.c \
-	'if (!is_linked(offer, buffer))' 'if (!is_linked(offer, buffer) && false)'
+	'if (!is_linked(entry, buffer))' 'if (!is_linked(entry, buffer) && false)'
 mutation cached-entry-hides-from-ssi btree_serializable btree/write.c \
 	$'CheckForSerializableConflictIn(index, NULL, BufferGetBlockNumber(buffer));\n\twrite_entry' 'write_entry'
 

@@ -114,9 +114,9 @@ mutation buffer-not-vacuumed buffer_moves hash/vacuum.c \
 mutation buffer-generation-ignored buffer_marks hash/bucket/lookup.h \
 	'owners.buffer_page == InvalidBuffer' 'true'
 mutation bucket-generation-ignored buffer_marks hash/bucket/lookup.h \
-	'fh_sighting_holds(matches->bucket, owners.bucket)' 'true'
+	'fh_page_is_unchanged(matches->bucket, owners.bucket)' 'true'
 
-# These fail by the assertions of shared/locks.h alone.
+# These fail by the assertions of base/locks.h alone.
 mutation user-code-under-lock unique_upsert hash/rows/unique.c \
 	$'fh_release_owners(owners);\n\t\tverdict = judge_suspects(&check);' \
 	'verdict = judge_suspects(&check); fh_release_owners(owners);'

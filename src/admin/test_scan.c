@@ -13,8 +13,8 @@
 
 #include "access/table.h"
 #include "access/tableam.h"
+#include "compat/compat.h"
 #include "funcapi.h"
-#include "shared/compat.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 

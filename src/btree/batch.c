@@ -12,16 +12,16 @@
  */
 #include "postgres.h"
 
+#include "base/activity.h"
+#include "base/fault.h"
+#include "batch/batch.h"
+#include "btree/as_btree.h"
 #include "btree/batch.h"
 #include "btree/core.h"
-#include "btree/disguise.h"
 #include "btree/merge.h"
 #include "btree/search.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
-#include "shared/activity.h"
-#include "shared/batch.h"
-#include "shared/fault.h"
 #include "utils/memutils.h"
 
 /*
@@ -160,8 +160,8 @@ write_batch(Relation index, Relation heap, FxBatch *batch)
 {
 	FbFlush		flush = {batch, (FbState *) batch->state, heap, fx_batch_unique_check(batch)};
 
-	if (fb_inserts_need_disguise(index))
-		fb_call_in_disguise(index, sort_and_merge, &flush);
+	if (fb_must_call_as_btree(index))
+		fb_call_as_btree(index, sort_and_merge, &flush);
 	else
 		sort_and_merge(index, &flush);
 }

@@ -12,12 +12,12 @@
  */
 #include "postgres.h"
 
+#include "base/activity.h"
+#include "base/locks.h"
 #include "btree/cache.h"
 #include "btree/leaf.h"
 #include "btree/search.h"
-#include "shared/activity.h"
-#include "shared/compat.h"
-#include "shared/locks.h"
+#include "compat/compat.h"
 
 #define MAX_CREDIT		32
 #define MISS_COST		2
@@ -119,13 +119,13 @@ pin_leaf(FbCache *cache, Relation index)
 }
 
 /*
- * Offer the entry to the cached leaf.  If the verdict points to a sibling, that
+ * Try to put the entry on the cached leaf.  If the verdict points to a sibling, that
  * becomes the cached leaf.
  */
 static FbVerdict
-try_leaf(FbCache *cache, const FbOffer *offer)
+try_leaf(FbCache *cache, const FbNewEntry *entry)
 {
-	Buffer		buffer = pin_leaf(cache, offer->index);
+	Buffer		buffer = pin_leaf(cache, entry->index);
 	Page		page = BufferGetPage(buffer);
 	LocationIndex expected = cache->upper;
 	FbVerdict	verdict;
@@ -133,7 +133,7 @@ try_leaf(FbCache *cache, const FbOffer *offer)
 	cache->upper = 0;
 
 	/* Writers that queue for one page are slower than writers that descend. */
-	if (!_bt_conditionallockbuf(offer->index, buffer))
+	if (!_bt_conditionallockbuf(entry->index, buffer))
 	{
 		ReleaseBuffer(buffer);
 		cache->contended_for = CONTENDED_ENTRIES;
@@ -142,32 +142,32 @@ try_leaf(FbCache *cache, const FbOffer *offer)
 	if (expected != 0 && expected != ((PageHeader) page)->pd_upper)
 		cache->contended_for = CONTENDED_ENTRIES;
 
-	verdict = fb_leaf_insert(offer, buffer);
+	verdict = fb_leaf_insert(entry, buffer);
 	if (verdict == FB_FITS)
 		remember_leaf(cache, page);
 	else if (verdict == FB_FULL)
-		cache->full_of_distinct = !offer->unique && fb_leaf_is_distinct(offer, page);
+		cache->full_of_distinct = !entry->unique && fb_leaf_is_distinct(entry, page);
 	else if (verdict == FB_GO_LEFT)
 		cache->leaf = BTPageGetOpaque(page)->btpo_prev;
 	else if (verdict == FB_GO_RIGHT)
 		cache->leaf = BTPageGetOpaque(page)->btpo_next;
-	_bt_relbuf(offer->index, buffer);
+	_bt_relbuf(entry->index, buffer);
 
 	return verdict;
 }
 
 /* Try the cached leaf and, if recent guesses were good, its neighbors. */
 static FbVerdict
-try_nearby(FbCache *cache, const FbOffer *offer)
+try_nearby(FbCache *cache, const FbNewEntry *entry)
 {
-	FbVerdict	direction = try_leaf(cache, offer);
+	FbVerdict	direction = try_leaf(cache, entry);
 	FbVerdict	verdict = direction;
 
 	if ((direction != FB_GO_LEFT && direction != FB_GO_RIGHT) || cache->credit == 0)
 		return verdict;
 
 	for (int i = 0; i < MAX_STEPS && verdict == direction && cache->leaf != P_NONE; i++)
-		verdict = try_leaf(cache, offer);
+		verdict = try_leaf(cache, entry);
 	return verdict;
 }
 
@@ -179,7 +179,7 @@ bool
 fb_cache_insert(FbCache *cache, Relation index, const FbOrder *order, IndexTuple tuple,
 				bool unique)
 {
-	FbOffer		offer = {index, order, tuple, unique, cache->lsn};
+	FbNewEntry	entry = {index, order, tuple, unique, cache->lsn};
 	FbVerdict	verdict;
 
 	fx_assert_no_page_locked();
@@ -191,7 +191,7 @@ fb_cache_insert(FbCache *cache, Relation index, const FbOrder *order, IndexTuple
 
 	if (cache->leaf != P_NONE)
 	{
-		verdict = try_nearby(cache, &offer);
+		verdict = try_nearby(cache, &entry);
 		if (likely(verdict == FB_FITS))
 		{
 			reward(cache, 1);
@@ -206,7 +206,7 @@ fb_cache_insert(FbCache *cache, Relation index, const FbOrder *order, IndexTuple
 	if (cache->leaf == P_NONE)
 		return false;
 
-	verdict = try_leaf(cache, &offer);
+	verdict = try_leaf(cache, &entry);
 	if (verdict == FB_FITS)
 		fx_count(FX_CACHE_MISSES, 1);
 	else if (!is_good_guess(verdict))

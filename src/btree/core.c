@@ -8,10 +8,10 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "base/activity.h"
+#include "base/locks.h"
+#include "btree/as_btree.h"
 #include "btree/core.h"
-#include "btree/disguise.h"
-#include "shared/activity.h"
-#include "shared/locks.h"
 
 typedef struct FbCoreInsert
 {
@@ -54,8 +54,8 @@ fb_insert_by_core(Relation index, Relation heap, FbCache *cache, IndexTuple tupl
 		call.check = UNIQUE_CHECK_PARTIAL;
 	cache->full_of_distinct = false;
 
-	if (fb_inserts_need_disguise(index))
-		fb_call_in_disguise(index, insert, &call);
+	if (fb_must_call_as_btree(index))
+		fb_call_as_btree(index, insert, &call);
 	else
 		insert(index, &call);
 	return call.is_unique;

@@ -8,7 +8,7 @@
 #ifndef FASTBTREE_H
 #define FASTBTREE_H
 
-#include "shared/method.h"
+#include "base/method.h"
 
 /* handler.c */
 extern const FxMethod fb_method;

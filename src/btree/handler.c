@@ -7,12 +7,12 @@
  */
 #include "postgres.h"
 
+#include "batch/batch.h"
 #include "btree/accelerate.h"
-#include "btree/disguise.h"
+#include "btree/as_btree.h"
 #include "btree/fastbtree.h"
 #include "btree/insert.h"
 #include "btree/state.h"
-#include "shared/batch.h"
 #include "utils/fmgroids.h"
 
 typedef struct FbBuild
@@ -38,8 +38,8 @@ fb_build(Relation heap, Relation index, IndexInfo *info)
 	FbBuild		build = {heap, info};
 
 	fx_state_reset(index);
-	fx_advise_on_new_index(heap, index, info);
-	fb_call_in_disguise(index, build_as_btree, &build);
+	fx_check_new_index(heap, index, info);
+	fb_call_as_btree(index, build_as_btree, &build);
 
 	return build.result;
 }
@@ -101,7 +101,7 @@ fb_init(void)
 {
 	fx_method_register(&fb_method);
 	fill_routine();
-	fb_disguise_init();
+	fb_as_btree_init();
 	fb_accelerate_init();
 	fb_planner_init();
 }

@@ -10,14 +10,14 @@
 #include "postgres.h"
 
 #include "access/tupmacs.h"
+#include "base/activity.h"
+#include "batch/batch.h"
+#include "batch/policy.h"
 #include "btree/batch.h"
 #include "btree/core.h"
 #include "btree/insert.h"
 #include "btree/write.h"
 #include "catalog/pg_am.h"
-#include "shared/activity.h"
-#include "shared/batch.h"
-#include "shared/policy.h"
 
 /* Well below btree's limit, so that core alone decides what is too large. */
 #define MAX_TUPLE_SIZE		(BLCKSZ / 4)

@@ -40,7 +40,7 @@ is_live_leaf(Page page)
  * nothing that links to it.  We go against the lock order, so we do not wait.
  */
 static bool
-is_linked(const FbOffer *offer, Buffer buffer)
+is_linked(const FbNewEntry *entry, Buffer buffer)
 {
 	Page		page = BufferGetPage(buffer);
 	BTPageOpaque opaque = BTPageGetOpaque(page);
@@ -48,16 +48,16 @@ is_linked(const FbOffer *offer, Buffer buffer)
 	bool		linked = false;
 
 	if (P_RIGHTMOST(opaque) || P_LEFTMOST(opaque) ||
-		(!XLogRecPtrIsInvalid(offer->last_lsn) && PageGetLSN(page) == offer->last_lsn))
+		(!XLogRecPtrIsInvalid(entry->last_lsn) && PageGetLSN(page) == entry->last_lsn))
 		return true;
 
-	left = ReadBuffer(offer->index, opaque->btpo_prev);
-	if (_bt_conditionallockbuf(offer->index, left))
+	left = ReadBuffer(entry->index, opaque->btpo_prev);
+	if (_bt_conditionallockbuf(entry->index, left))
 	{
 		page = BufferGetPage(left);
 		linked = is_btree_page(page) &&
 			BTPageGetOpaque(page)->btpo_next == BufferGetBlockNumber(buffer);
-		_bt_unlockbuf(offer->index, left);
+		_bt_unlockbuf(entry->index, left);
 	}
 	ReleaseBuffer(left);
 
@@ -69,7 +69,7 @@ is_linked(const FbOffer *offer, Buffer buffer)
  * entry.  If it fits, *offset is set.
  */
 static pg_attribute_always_inline FbVerdict
-find_place(const FbOffer *offer, Page page, int *offset)
+find_place(const FbNewEntry *entry, Page page, int *offset)
 {
 	BTPageOpaque opaque = BTPageGetOpaque(page);
 	int			first = P_FIRSTDATAKEY(opaque);
@@ -85,8 +85,8 @@ find_place(const FbOffer *offer, Page page, int *offset)
 		if (probe <= below || probe >= above)
 			probe = (below + above) / 2;
 
-		result = fb_compare_with_entry(offer->index, offer->order, offer->tuple,
-									   fb_page_tuple(page, probe), offer->unique);
+		result = fb_compare_with_entry(entry->index, entry->order, entry->tuple,
+									   fb_page_tuple(page, probe), entry->unique);
 		if (result == 0)
 			return FB_NOT_OURS;
 		if (result > 0)
@@ -99,9 +99,9 @@ find_place(const FbOffer *offer, Page page, int *offset)
 	if (below < first)
 		return FB_GO_LEFT;
 	if (above > last && !P_RIGHTMOST(opaque) &&
-		fb_compare_with_pivot(offer->index, offer->order, offer->tuple, fb_page_tuple(page, P_HIKEY)) >= 0)
+		fb_compare_with_pivot(entry->index, entry->order, entry->tuple, fb_page_tuple(page, P_HIKEY)) >= 0)
 		return FB_GO_RIGHT;
-	if (fb_footprint(offer->tuple) > fb_free_space(page))
+	if (fb_footprint(entry->tuple) > fb_free_space(page))
 		return FB_FULL;
 
 	*offset = above;
@@ -114,7 +114,7 @@ find_place(const FbOffer *offer, Page page, int *offset)
  * is unchanged.
  */
 FbVerdict
-fb_leaf_insert(const FbOffer *offer, Buffer buffer)
+fb_leaf_insert(const FbNewEntry *entry, Buffer buffer)
 {
 	Page		page = BufferGetPage(buffer);
 	FbVerdict	verdict;
@@ -125,13 +125,13 @@ fb_leaf_insert(const FbOffer *offer, Buffer buffer)
 	if (P_INCOMPLETE_SPLIT(BTPageGetOpaque(page)))
 		return FB_BUSY;
 
-	verdict = find_place(offer, page, &offset);
+	verdict = find_place(entry, page, &offset);
 	if (verdict != FB_FITS)
 		return verdict;
-	if (!is_linked(offer, buffer))
+	if (!is_linked(entry, buffer))
 		return FB_NOT_OURS;
 
-	fb_write_entry(offer->index, buffer, offer->tuple, offset);
+	fb_write_entry(entry->index, buffer, entry->tuple, offset);
 	return FB_FITS;
 }
 
@@ -140,21 +140,21 @@ fb_leaf_insert(const FbOffer *offer, Buffer buffer)
  * different?  May say false when finding out would be slow.
  */
 bool
-fb_leaf_is_distinct(const FbOffer *offer, Page page)
+fb_leaf_is_distinct(const FbNewEntry *entry, Page page)
 {
-	int			nkeys = IndexRelationGetNumberOfKeyAttributes(offer->index);
+	int			nkeys = IndexRelationGetNumberOfKeyAttributes(entry->index);
 	int			last = PageGetMaxOffsetNumber(page);
 	int			place;
-	FbOffer		strict = *offer;
+	FbNewEntry	strict = *entry;
 
 	strict.unique = true;
-	if (offer->order->kinds[0] == FB_BY_FUNCTION ||
+	if (entry->order->kinds[0] == FB_BY_FUNCTION ||
 		find_place(&strict, page, &place) != FB_FULL)
 		return false;
 
 	for (int offset = P_FIRSTDATAKEY(BTPageGetOpaque(page)); offset < last; offset++)
 	{
-		if (fb_compare_keys(offer->index, offer->order, fb_page_tuple(page, offset),
+		if (fb_compare_keys(entry->index, entry->order, fb_page_tuple(page, offset),
 							fb_page_tuple(page, offset + 1), nkeys) == 0)
 			return false;
 	}

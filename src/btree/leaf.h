@@ -21,17 +21,17 @@ typedef enum FbVerdict
 	FB_NOT_OURS,				/* may belong here, but only core can tell */
 } FbVerdict;
 
-/* An entry that is offered to a leaf. */
-typedef struct FbOffer
+/* An entry that is looking for its leaf. */
+typedef struct FbNewEntry
 {
 	Relation	index;
 	const FbOrder *order;
 	IndexTuple	tuple;
 	bool		unique;			/* leave an equal key to core */
 	XLogRecPtr	last_lsn;		/* of the leaf that we last wrote, if any */
-} FbOffer;
+} FbNewEntry;
 
-extern FbVerdict fb_leaf_insert(const FbOffer *offer, Buffer buffer);
-extern bool fb_leaf_is_distinct(const FbOffer *offer, Page page);
+extern FbVerdict fb_leaf_insert(const FbNewEntry *entry, Buffer buffer);
+extern bool fb_leaf_is_distinct(const FbNewEntry *entry, Page page);
 
 #endif							/* FB_LEAF_H */

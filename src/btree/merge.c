@@ -10,14 +10,14 @@
  */
 #include "postgres.h"
 
+#include "base/activity.h"
+#include "base/fault.h"
+#include "base/locks.h"
 #include "btree/merge.h"
 #include "btree/search.h"
 #include "btree/split.h"
 #include "common/hashfn.h"
-#include "shared/activity.h"
-#include "shared/compat.h"
-#include "shared/fault.h"
-#include "shared/locks.h"
+#include "compat/compat.h"
 
 /* Seven posting lists of this size fill a page. */
 #define MAX_POSTING_SIZE	MAXALIGN_DOWN(FB_USABLE_SPACE * 96 / 700)

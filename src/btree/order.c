@@ -7,8 +7,8 @@
  */
 #include "postgres.h"
 
+#include "base/method.h"
 #include "btree/order.h"
-#include "shared/method.h"
 #include "utils/fmgroids.h"
 
 /* The function decides, since a type can have classes with other orders. */

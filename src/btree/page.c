@@ -12,8 +12,8 @@
 
 #include "access/tupmacs.h"
 #include "btree/page.h"
+#include "compat/compat.h"
 #include "miscadmin.h"
-#include "shared/compat.h"
 
 #define SPECIAL_OFFSET	(BLCKSZ - MAXALIGN(sizeof(BTPageOpaqueData)))
 

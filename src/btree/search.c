@@ -7,9 +7,9 @@
  */
 #include "postgres.h"
 
+#include "base/locks.h"
 #include "btree/search.h"
-#include "shared/compat.h"
-#include "shared/locks.h"
+#include "compat/compat.h"
 
 /*
  * Return the leaf where key belongs, locked for reading, or InvalidBuffer if

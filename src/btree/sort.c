@@ -103,7 +103,7 @@ compare_items(FbSortItem x, FbSortItem y, const FbSorter *sorter)
 #define RADIX_ELEMENT			FbSortItem
 #define RADIX_KEY(item)			((uint32) ((item) >> 32))
 #define RADIX_FINISH			sort_as_numbers
-#include "shared/radix_template.h"
+#include "base/radix_template.h"
 
 static inline uint32
 half_of(uint64 bits, int part)

@@ -13,11 +13,11 @@
 #include "postgres.h"
 
 #include "access/xloginsert.h"
+#include "base/activity.h"
+#include "base/locks.h"
 #include "btree/split.h"
+#include "compat/compat.h"
 #include "miscadmin.h"
-#include "shared/activity.h"
-#include "shared/compat.h"
-#include "shared/locks.h"
 #include "storage/predicate.h"
 
 /* Go this much past the wanted size to keep equal keys on one page. */

@@ -8,8 +8,8 @@
 #ifndef FB_STATE_H
 #define FB_STATE_H
 
+#include "base/state.h"
 #include "btree/cache.h"
-#include "shared/state.h"
 
 /* Of the index's batch, if it has one.  Both offsets are into its data. */
 typedef struct FbPending

@@ -14,11 +14,11 @@
 
 #include "access/tableam.h"
 #include "access/xlog.h"
+#include "admin/uniqueness.h"
 #include "btree/fastbtree.h"
 #include "btree/page.h"
 #include "btree/search.h"
 #include "catalog/index.h"
-#include "shared/uniqueness.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"

@@ -17,10 +17,10 @@
 #include "access/nbtxlog.h"
 #include "access/xlog.h"
 #include "access/xloginsert.h"
+#include "base/activity.h"
+#include "base/locks.h"
+#include "base/wal.h"
 #include "btree/write.h"
-#include "shared/activity.h"
-#include "shared/locks.h"
-#include "shared/wal.h"
 #include "storage/predicate.h"
 
 /* What each kind of record takes, apart from tuples and line pointers. */

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "base/method.h"
 #include "catalog/pg_am.h"
 #include "commands/vacuum.h"
 #include "hash/build/build.h"
@@ -20,7 +21,6 @@
 #include "hash/scan/recheck.h"
 #include "hash/vacuum.h"
 #include "hash/validate.h"
-#include "shared/method.h"
 
 const FxMethod fh_method = {"fasthash", HASH_AM_OID, fh_build, fh_insert};
 

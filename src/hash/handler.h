@@ -8,8 +8,8 @@
 #ifndef FH_HANDLER_H
 #define FH_HANDLER_H
 
+#include "base/method.h"
 #include "executor/execdesc.h"
-#include "shared/method.h"
 
 extern const FxMethod fh_method;
 

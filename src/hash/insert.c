@@ -7,6 +7,9 @@
  */
 #include "postgres.h"
 
+#include "base/fault.h"
+#include "batch/batch.h"
+#include "batch/policy.h"
 #include "hash/bucket/buffer.h"
 #include "hash/bucket/counter.h"
 #include "hash/bucket/posting.h"
@@ -18,9 +21,6 @@
 #include "hash/storage/link.h"
 #include "hash/storage/meta.h"
 #include "hash/unique_batch.h"
-#include "shared/batch.h"
-#include "shared/fault.h"
-#include "shared/policy.h"
 #include "utils/memutils.h"
 
 /* A batch's hash with this many entries may well have a posting tree. */
@@ -123,7 +123,7 @@ write_batch(Relation rel, Relation heap, FxBatch *batch)
 		fx_fault_point("hash-flush");
 	}
 
-	fh_settle(&index, count >= FH_CREDIT);
+	fh_count_and_split(&index, count >= FH_CREDIT);
 }
 
 static bool
@@ -178,7 +178,7 @@ fh_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid,
 	else if (!fx_gate_admits(&inserter->gate, state, rel, heap, info, tid, NULL) ||
 			 !add_to_batch(&index, &entry))
 		fh_add_entry(&index, &entry);
-	fh_settle(&index, false);
+	fh_count_and_split(&index, false);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(inserter->scratch);

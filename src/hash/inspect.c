@@ -9,6 +9,8 @@
 
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "admin/uniqueness.h"
+#include "base/method.h"
 #include "catalog/index.h"
 #include "funcapi.h"
 #include "hash/bucket/lookup.h"
@@ -19,8 +21,6 @@
 #include "hash/storage/link.h"
 #include "hash/storage/meta.h"
 #include "hash/storage/page.h"
-#include "shared/method.h"
-#include "shared/uniqueness.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 

@@ -8,7 +8,7 @@
 #ifndef FH_OPTIONS_H
 #define FH_OPTIONS_H
 
-#include "shared/method.h"
+#include "base/method.h"
 
 extern void fh_options_init(const FxMethod *method);
 extern bytea *fh_parse_options(Datum options, bool validate);

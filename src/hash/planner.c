@@ -9,6 +9,7 @@
 
 #include <math.h>
 
+#include "base/planner.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_statistic.h"
@@ -17,7 +18,6 @@
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "shared/planner.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 

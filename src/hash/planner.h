@@ -8,8 +8,8 @@
 #ifndef FH_PLANNER_H
 #define FH_PLANNER_H
 
+#include "base/method.h"
 #include "nodes/pathnodes.h"
-#include "shared/method.h"
 
 extern void fh_planner_init(const FxMethod *method);
 extern void fh_cost_estimate(PlannerInfo *root, IndexPath *path, double loops,

@@ -12,6 +12,8 @@
 #include "postgres.h"
 
 #include "access/sysattr.h"
+#include "base/method.h"
+#include "batch/batch.h"
 #include "hash/bucket/lookup.h"
 #include "hash/format/sort.h"
 #include "hash/scan.h"
@@ -21,8 +23,6 @@
 #include "hash/scan/sweep.h"
 #include "hash/storage/link.h"
 #include "hash/storage/meta.h"
-#include "shared/batch.h"
-#include "shared/method.h"
 #include "storage/predicate.h"
 #include "utils/snapmgr.h"
 

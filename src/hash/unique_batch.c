@@ -11,6 +11,9 @@
  */
 #include "postgres.h"
 
+#include "base/fault.h"
+#include "base/method.h"
+#include "batch/batch.h"
 #include "hash/bucket/buffer.h"
 #include "hash/bucket/counter.h"
 #include "hash/bucket/lookup.h"
@@ -19,9 +22,6 @@
 #include "hash/storage/link.h"
 #include "hash/storage/meta.h"
 #include "hash/unique_batch.h"
-#include "shared/batch.h"
-#include "shared/fault.h"
-#include "shared/method.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -54,7 +54,7 @@ compare_hashes(const FhUnchecked *a, const FhUnchecked *b)
 #define RADIX_ELEMENT		FhUnchecked
 #define RADIX_KEY(entry)	((entry).hash)
 #define RADIX_FINISH		compare_sort_by_hash
-#include "shared/radix_template.h"
+#include "base/radix_template.h"
 
 #define ST_SORT				sort_by_arrival
 #define ST_ELEMENT_TYPE		FhUnchecked
@@ -217,7 +217,7 @@ write_batch(Relation rel, Relation heap, FxBatch *batch)
 	count = gather_unwritten(entries, count);
 	if (count > 0)
 		insert_one_by_one(&index, entries, count, fx_batch_unique_check(batch));
-	fh_settle(&index, bulk);
+	fh_count_and_split(&index, bulk);
 }
 
 /*

@@ -14,6 +14,7 @@
  */
 #include "postgres.h"
 
+#include "base/fault.h"
 #include "commands/vacuum.h"
 #include "hash/bucket/bucket.h"
 #include "hash/bucket/counter.h"
@@ -23,7 +24,6 @@
 #include "hash/storage/meta.h"
 #include "hash/storage/page.h"
 #include "hash/vacuum.h"
-#include "shared/fault.h"
 
 typedef struct FhVacuum
 {

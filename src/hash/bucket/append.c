@@ -8,13 +8,13 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "base/fault.h"
 #include "hash/bucket/append.h"
 #include "hash/bucket/posting_insert.h"
 #include "hash/bucket/shed.h"
 #include "hash/storage/link.h"
 #include "hash/storage/overflow.h"
 #include "hash/storage/page.h"
-#include "shared/fault.h"
 #include "storage/predicate.h"
 
 /* A chain with less room than this, after making what room it can, grows. */
@@ -140,7 +140,7 @@ append_among_trees(FhIndex *index, Buffer bucket, const FhEntry *entries, int co
  * one record, after which nothing can fail.  A buffer page that has room can
  * stand in for the bucket.
  *
- * Call fh_settle() once the bucket is released.
+ * Call fh_count_and_split() once the bucket is released.
  */
 int
 fh_append(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)

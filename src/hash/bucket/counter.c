@@ -82,7 +82,7 @@ fh_grow_after(FhIndex *index, int64 added)
 }
 
 /*
- * The slow part of fh_settle().  A bulk operation can have too much to lose,
+ * The slow part of fh_count_and_split().  A bulk operation can have too much to lose,
  * and waits for the metapage.
  */
 void

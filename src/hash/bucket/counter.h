@@ -16,7 +16,7 @@ extern void fh_grow_after(FhIndex *index, int64 added);
 
 /* Pass whole credits on, and grow the index.  No page may be locked. */
 static inline void
-fh_settle(FhIndex *index, bool bulk)
+fh_count_and_split(FhIndex *index, bool bulk)
 {
 	fx_assert_no_page_locked();
 	if (unlikely((uint64) index->state->uncredited >= FH_CREDIT))

@@ -182,7 +182,7 @@ fh_find(FhIndex *index, FhOwners owners, uint32 hash, FhTid from, bool forward,
 	matches->count = 0;
 	matches->low = forward ? from : 0;
 	matches->high = forward ? FH_LAST_TID : from;
-	matches->bucket = fh_sight(bucket);
+	matches->bucket = fh_page_version(bucket);
 	fx_count(FX_LOOKUPS, 1);
 
 	if (tree.root != InvalidBlockNumber)
@@ -204,7 +204,7 @@ fh_find(FhIndex *index, FhOwners owners, uint32 hash, FhTid from, bool forward,
 	if (owners.buffer_page != InvalidBuffer)
 	{
 		fx_assert_page_locked(owners.buffer_page, BUFFER_LOCK_SHARE);
-		matches->buffer_page = fh_sight(owners.buffer_page);
+		matches->buffer_page = fh_page_version(owners.buffer_page);
 		find_on_page(index, owners.buffer_page, hash, skip_marked, matches);
 	}
 }

@@ -11,11 +11,11 @@
 #include "hash/storage/link.h"
 
 /* While a page's number and generation are unchanged, it has lost no entry. */
-typedef struct FhSighting
+typedef struct FhPageVersion
 {
 	uint32		number;
 	uint32		generation;
-} FhSighting;
+} FhPageVersion;
 
 /* Some of one hash's TIDs: all that it has between low and high. */
 typedef struct FhMatches
@@ -26,8 +26,8 @@ typedef struct FhMatches
 	FhTid		low;
 	FhTid		high;
 
-	FhSighting	bucket;
-	FhSighting	buffer_page;	/* if there is one */
+	FhPageVersion bucket;
+	FhPageVersion buffer_page;	/* if there is one */
 
 	MemoryContext context;
 	FhTid		few[8];
@@ -49,19 +49,19 @@ fh_matches_add(FhMatches *matches, FhTid tid)
 	matches->tids[matches->count++] = tid;
 }
 
-static inline FhSighting
-fh_sight(Buffer buffer)
+static inline FhPageVersion
+fh_page_version(Buffer buffer)
 {
 	const FhPageHead *head = fh_head(BufferGetPage(buffer));
-	FhSighting	sighting = {head->owner, head->generation};
+	FhPageVersion version = {head->owner, head->generation};
 
-	return sighting;
+	return version;
 }
 
 static inline bool
-fh_sighting_holds(FhSighting then, Buffer buffer)
+fh_page_is_unchanged(FhPageVersion then, Buffer buffer)
 {
-	FhSighting	now = fh_sight(buffer);
+	FhPageVersion now = fh_page_version(buffer);
 
 	return now.number == then.number && now.generation == then.generation;
 }
@@ -73,8 +73,8 @@ fh_sighting_holds(FhSighting then, Buffer buffer)
 static inline bool
 fh_matches_are_current(const FhMatches *matches, FhOwners owners)
 {
-	return fh_sighting_holds(matches->bucket, owners.bucket) &&
-		(owners.buffer_page == InvalidBuffer || fh_sighting_holds(matches->buffer_page, owners.buffer_page));
+	return fh_page_is_unchanged(matches->bucket, owners.bucket) &&
+		(owners.buffer_page == InvalidBuffer || fh_page_is_unchanged(matches->buffer_page, owners.buffer_page));
 }
 
 #endif							/* FH_LOOKUP_H */

@@ -12,9 +12,9 @@
 #include "postgres.h"
 
 #include "access/tableam.h"
+#include "base/fault.h"
 #include "executor/instrument.h"
 #include "hash/bucket/shed.h"
-#include "shared/fault.h"
 #include "utils/snapmgr.h"
 
 /* Entries put to the table at a time. */

@@ -9,13 +9,13 @@
 
 #include <math.h>
 
+#include "base/fault.h"
 #include "hash/bucket/shed.h"
 #include "hash/bucket/split.h"
 #include "hash/storage/extend.h"
 #include "hash/storage/link.h"
 #include "hash/storage/meta.h"
 #include "hash/storage/page.h"
-#include "shared/fault.h"
 
 /*
  * More buckets to a buffer page make for smaller moves, and fewer for more

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "base/method.h"
+#include "base/state.h"
 #include "commands/progress.h"
 #include "common/pg_prng.h"
 #include "hash/bucket/split.h"
@@ -17,8 +19,6 @@
 #include "hash/storage/index.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "shared/method.h"
-#include "shared/state.h"
 #include "utils/guc.h"
 
 static int	debug_seed = 0;
@@ -104,7 +104,7 @@ fh_build(Relation heap, Relation index, IndexInfo *info)
 	if (RelationGetNumberOfBlocks(index) != 0)
 		elog(ERROR, "index \"%s\" is not empty", RelationGetRelationName(index));
 	fx_state_reset(index);
-	fx_advise_on_new_index(heap, index, info);
+	fx_check_new_index(heap, index, info);
 
 	begin_meta(&meta, index);
 	fh_spool_begin(&spool, maintenance_work_mem);

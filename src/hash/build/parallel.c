@@ -15,10 +15,10 @@
 #include "access/parallel.h"
 #include "access/table.h"
 #include "access/xact.h"
+#include "base/activity.h"
 #include "catalog/index.h"
 #include "hash/build/collect.h"
 #include "hash/build/parallel.h"
-#include "shared/activity.h"
 #include "utils/snapmgr.h"
 
 #define QUEUE_SIZE		(1024 * 1024)

@@ -11,11 +11,11 @@
  */
 #include "postgres.h"
 
+#include "base/activity.h"
 #include "commands/tablespace.h"
 #include "hash/build/spool.h"
 #include "hash/format/sort.h"
 #include "miscadmin.h"
-#include "shared/activity.h"
 #include "utils/memutils.h"
 
 /* Entries that are read from a tape, or merged, at a time. */

@@ -9,8 +9,8 @@
 #define FH_KEY_H
 
 #include "access/amapi.h"
+#include "base/locks.h"
 #include "hash/format/format.h"
-#include "shared/locks.h"
 #include "utils/fmgrprotos.h"
 #include "utils/rel.h"
 

@@ -40,13 +40,13 @@
 #define RADIX_ELEMENT		uint32
 #define RADIX_KEY(hash)		(hash)
 #define RADIX_FINISH		sort_hashes
-#include "shared/radix_template.h"
+#include "base/radix_template.h"
 
 #define RADIX_SORT			radix_sort
 #define RADIX_ELEMENT		FhEntry
 #define RADIX_KEY(entry)	((entry).hash)
 #define RADIX_FINISH		compare_sort_entries
-#include "shared/radix_template.h"
+#include "base/radix_template.h"
 
 void
 fh_sort_entries(FhEntry *entries, Size count)

@@ -7,13 +7,13 @@
  */
 #include "postgres.h"
 
+#include "base/activity.h"
+#include "base/locks.h"
+#include "base/method.h"
 #include "catalog/index.h"
+#include "compat/compat.h"
 #include "executor/executor.h"
 #include "hash/rows/row.h"
-#include "shared/activity.h"
-#include "shared/compat.h"
-#include "shared/locks.h"
-#include "shared/method.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 

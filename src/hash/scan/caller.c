@@ -15,9 +15,9 @@
  */
 #include "postgres.h"
 
+#include "base/method.h"
 #include "hash/scan/caller.h"
 #include "nodes/nodeFuncs.h"
-#include "shared/method.h"
 
 /* A walker of a started plan.  The argument is the access method. */
 static bool

@@ -9,8 +9,8 @@
 #define FH_CALLER_H
 
 #include "access/relscan.h"
+#include "base/method.h"
 #include "nodes/execnodes.h"
-#include "shared/method.h"
 
 /* In a scan's first key.  The upper half of sk_flags is the access method's own. */
 #define FH_SK_CALLER_RECHECKS	0x00010000

@@ -15,10 +15,10 @@
 
 #include "access/heapam.h"
 #include "access/tableam.h"
+#include "base/method.h"
+#include "compat/compat.h"
 #include "hash/scan/sweep.h"
 #include "miscadmin.h"
-#include "shared/compat.h"
-#include "shared/method.h"
 #include "utils/memutils.h"
 
 struct FhSweep

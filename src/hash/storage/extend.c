@@ -13,10 +13,10 @@
  */
 #include "postgres.h"
 
+#include "base/fault.h"
 #include "hash/storage/extend.h"
 #include "hash/storage/meta.h"
 #include "hash/storage/page.h"
-#include "shared/fault.h"
 
 #define MAX_FREE_PAGES	64
 

@@ -8,13 +8,13 @@
 #ifndef FH_INDEX_H
 #define FH_INDEX_H
 
+#include "base/activity.h"
+#include "base/locks.h"
+#include "base/state.h"
+#include "base/wal.h"
 #include "hash/format/address.h"
 #include "hash/format/entry.h"
 #include "hash/format/search.h"
-#include "shared/activity.h"
-#include "shared/locks.h"
-#include "shared/state.h"
-#include "shared/wal.h"
 
 /* A backend credits the metapage with this many entries at a time. */
 #define FH_CREDIT				128

@@ -8,11 +8,11 @@
 #include "postgres.h"
 
 #include "access/xlog.h"
+#include "base/fault.h"
 #include "hash/storage/link.h"
 #include "hash/storage/meta.h"
 #include "hash/storage/page.h"
 #include "hash/storage/recent.h"
-#include "shared/fault.h"
 
 /* Where our copy of the metapage sends a hash, on one level. */
 typedef struct FhLead

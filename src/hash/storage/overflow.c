@@ -10,11 +10,11 @@
  */
 #include "postgres.h"
 
+#include "base/fault.h"
 #include "hash/storage/extend.h"
 #include "hash/storage/meta.h"
 #include "hash/storage/overflow.h"
 #include "hash/storage/page.h"
-#include "shared/fault.h"
 
 /* Return the first block that a locked bitmap page has free, or invalid. */
 static BlockNumber

@@ -9,8 +9,8 @@
  */
 #include "postgres.h"
 
+#include "base/fault.h"
 #include "hash/storage/page.h"
-#include "shared/fault.h"
 
 void
 fh_report_corruption(Relation rel, BlockNumber block, const char *detail,...)

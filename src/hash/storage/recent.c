@@ -12,9 +12,9 @@
  */
 #include "postgres.h"
 
+#include "base/fault.h"
 #include "hash/storage/page.h"
 #include "hash/storage/recent.h"
-#include "shared/fault.h"
 
 /* Enough for 256 MB of buckets.  Only the parts in use take memory. */
 #define RECENT_PAGES	32768

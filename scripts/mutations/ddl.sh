@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+#
+# Mutations of src/schema, of the checks of equality and of the planner's hook,
+# for scripts/mutate.
+
+mutation new-index-unchecked 055 ddl/hooks.c \
+	'fx_check_equality(relation, IsBinaryUpgrade ? WARNING : ERROR);' '(void) 0;'
+mutation trigger-only-loads 055 ddl/hooks.c \
+	'prepare_command(command, NULL);' ''
+mutation collation-ignored 055 opclass/equality.c \
+	'	examine_function(column);' 'if (position < 0) examine_function(column);'
+mutation row-type-unguarded 055 ddl/hooks.c \
+	'fx_check_added_field(object);' '(void) 0;'
+mutation mirror-unlocked mirror_race opclass/mirror.c \
+	'LockDatabaseObject(OperatorFamilyRelationId, model, 0, ShareUpdateExclusiveLock);' \
+	''
+mutation any-class-exists 086 opclass/restore.c \
+	'missing_members(family, command->items) == NIL' 'true'
+mutation key-needs-preloading 088 ddl/hooks.c \
+	'fx_choose_key_methods(command);' 'if (text != NULL) fx_choose_key_methods(command);'
+mutation option-resettable 057 ddl/hooks.c \
+	'fx_check_method_option(object);' '(void) 0;'
+mutation copy-without-option 057 ddl/hooks.c \
+	'fx_check_method_option(relid);' ''
+mutation adopted-without-option 088 ddl/adopt.c \
+	'fx_set_method_option(indexid);' ''
+mutation adopts-any-class 057 ddl/adopt.c \
+	'if (!column_has_defaults(index, i))' 'if (!column_has_defaults(index, i) && i < 0)'
+mutation adopts-wrong-equality 057 ddl/adopt.c \
+	'fx_check_equality(index, ERROR);' ''
+mutation cached-command-changed 056 ddl/hooks.c \
+	'command = copyObjectImpl(command);' '(void) 0;'
+mutation constraint-not-lifted 056 ddl/hooks.c \
+	'fx_lift_constraints((AlterTableStmt *) command);' ''
+mutation partition-not-linked 056 ddl/retype.c \
+	'ConstraintSetParentConstraint(own->oid, parent->oid, own->conrelid);' '(void) 0;'
+mutation lifted-outlives-rollback 056 ddl/retype.c \
+	'event == SUBXACT_EVENT_ABORT_SUB' 'false'
+mutation no-directions btree_plans btree/planner.c \
+	'if (info->reverse_sort != NULL)' 'if (index != NULL)'
+mutation mirrors-speak other_plans btree/planner.c \
+	'return OidIsValid(model_of(family, InvalidOid));' 'return false;'
+mutation no-correlation hash_plans hash/planner.c \
+	'correlation = slot.numbers[0];' ''
+mutation stale-index-commits 055 ddl/rowtype.c \
+	'check_stale_index(lfirst(cell));' '(void) check_stale_index;'
+mutation undone-drop-refused 055 ddl/rowtype.c \
+	'!OidIsValid(get_atttype(stale->relation, stale->field))' 'true'

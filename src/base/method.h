@@ -1,0 +1,73 @@
+/*-------------------------------------------------------------------------
+ *
+ * method.h
+ *	  What the shared code knows about the two index methods.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FX_METHOD_H
+#define FX_METHOD_H
+
+#include "access/amapi.h"
+#include "access/htup_details.h"
+#include "access/stratnum.h"
+#include "fmgr.h"
+#include "utils/rel.h"
+
+/* In both methods.  Logical replication on 15 and 16 assumes the number. */
+#define FX_EQUAL_STRATEGY	BTEqualStrategyNumber
+
+#define FX_MAX_METHODS		2
+
+typedef struct FxMethod
+{
+	const char *name;
+	Oid			model;			/* whose operator classes it mirrors */
+	ambuild_function build;		/* identifies the method's indexes */
+	aminsert_function insert;
+} FxMethod;
+
+/* An index opened by one of the inspection functions. */
+typedef struct FxInspection
+{
+	Relation	heap;
+	Relation	index;
+	LOCKMODE	lockmode;
+	Oid			saved_user;
+	int			saved_security;
+	int			saved_settings;
+} FxInspection;
+
+/* method.c */
+extern void fx_method_register(const FxMethod *method);
+extern const FxMethod *fx_method_of(Relation index);
+extern const FxMethod *fx_method_named(const char *name);
+extern const FxMethod *fx_method_at(int position);
+extern bool fx_inserts_are_ours(Relation index);
+extern Oid	fx_equality_operator(Relation index, int column);
+extern bool fx_may_run_queries(Oid type, Oid function);
+
+/* build_checks.c */
+extern void fx_check_new_index(Relation heap, Relation index,
+							   struct IndexInfo *info);
+
+/* equality.c */
+extern void fx_check_equality(Relation index, int level);
+extern void fx_verify_equality(Relation index);
+
+/* inspect.c */
+extern void fx_inspection_begin(FxInspection *inspection, Oid indexid,
+								const FxMethod *method, LOCKMODE lockmode);
+extern bool fx_inspect_partitions(FunctionCallInfo fcinfo, const FxMethod *method,
+								  PGFunction function);
+extern void fx_inspection_end(FxInspection *inspection);
+extern struct SnapshotData *fx_inspection_snapshot(FxInspection *inspection);
+
+/* Has an index a predicate?  RelationGetIndexPredicate() drops one that is always true. */
+static inline bool
+fx_is_partial(Relation index)
+{
+	return !heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL);
+}
+
+#endif							/* FX_METHOD_H */

@@ -1,0 +1,29 @@
+/*-------------------------------------------------------------------------
+ *
+ * state.h
+ *	  What a backend remembers about each index.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FX_STATE_H
+#define FX_STATE_H
+
+#include "compat/compat.h"
+
+/*
+ * The first member of each method's own struct.  What follows it is zeroed
+ * at first use, and again whenever the index gets new contents.  A pointer to
+ * the struct is good until the transaction ends.
+ */
+typedef struct FxState
+{
+	RelFileLocator storage;		/* the file that the rest describes */
+	Size		size;			/* of the method's struct */
+	struct FxBatch *batch;		/* entries not yet written, or NULL */
+	int			small_flushes;	/* batches in a row that were cut short */
+} FxState;
+
+extern FxState *fx_state_get(Relation index, Size size);
+extern void fx_state_reset(Relation index);
+
+#endif							/* FX_STATE_H */

@@ -1,0 +1,179 @@
+/*-------------------------------------------------------------------------
+ *
+ * statement.c
+ *	  The statements that are writing rows, and what kind each is.
+ *
+ * An insert is not told which statement it serves, but the statement's memory
+ * context holds the IndexInfo that it is given.  So statements are listed here by
+ * their context, for as long as they run.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "batch/statement.h"
+#include "tcop/pquery.h"
+#include "utils/memutils.h"
+
+typedef struct FxListedQuery
+{
+	FxStatement statement;
+	MemoryContextCallback ending;
+} FxListedQuery;
+
+static dlist_head statements = DLIST_STATIC_INIT(statements);
+
+bool
+fx_is_copy_from(const PlannedStmt *plan)
+{
+	const Node *utility = plan->utilityStmt;
+
+	return utility && IsA(utility, CopyStmt) && ((const CopyStmt *) utility)->is_from;
+}
+
+static void
+add_statement(FxStatement *statement, MemoryContext context, const PlannedStmt *plan,
+			  EState *estate)
+{
+	statement->context = context;
+	statement->plan = plan;
+	statement->estate = estate;
+	statement->hooked = true;
+	statement->triggers_known = statement->fires_after_trigger = false;
+	ItemPointerSetInvalid(&statement->contested);
+	dlist_push_head(&statements, &statement->link);
+}
+
+void
+fx_statement_remove(FxStatement *statement)
+{
+	dlist_delete(&statement->link);
+}
+
+static void
+query_ends(void *statement)
+{
+	fx_statement_remove(statement);
+}
+
+/* List a query that the executor has started, until its memory goes. */
+void
+fx_statement_add_query(QueryDesc *query)
+{
+	MemoryContext context = query->estate->es_query_cxt;
+	FxListedQuery *listed = MemoryContextAlloc(context, sizeof(FxListedQuery));
+
+	listed->ending.func = query_ends;
+	listed->ending.arg = &listed->statement;
+	MemoryContextRegisterResetCallback(context, &listed->ending);
+	add_statement(&listed->statement, context, query->plannedstmt, query->estate);
+}
+
+/* List a COPY that is about to start.  The caller must remove it again. */
+void
+fx_statement_add_copy(FxStatement *statement, const PlannedStmt *plan)
+{
+	add_statement(statement, CurrentMemoryContext, plan, NULL);
+}
+
+/*
+ * Describe the client's own statement, if context is its.  This serves the
+ * statement that loaded the library, too late for its start hooks.  COPY works
+ * in the portal's context and the executor in a child of that; whatever they
+ * call works further down.
+ */
+static FxStatement *
+portal_statement(MemoryContext context)
+{
+	const PlannedStmt *plan;
+	FxStatement *statement;
+
+	if (ActivePortal == NULL || list_length(ActivePortal->stmts) != 1)
+		return NULL;
+
+	plan = linitial_node(PlannedStmt, ActivePortal->stmts);
+	if (fx_is_copy_from(plan) ? context != ActivePortal->portalContext :
+		plan->resultRelations == NIL ||
+		MemoryContextGetParent(context) != ActivePortal->portalContext)
+		return NULL;
+
+	statement = MemoryContextAllocZero(context, sizeof(FxStatement));
+	statement->context = context;
+	statement->plan = plan;
+	return statement;
+}
+
+/* Return the statement that owns info, or NULL if we know of none. */
+FxStatement *
+fx_statement_of(const IndexInfo *info)
+{
+	dlist_iter	iter;
+
+	dlist_foreach(iter, &statements)
+	{
+		FxStatement *statement = dlist_container(FxStatement, link, iter.cur);
+
+		if (statement->context == info->ii_Context)
+			return statement;
+	}
+	return portal_statement(info->ii_Context);
+}
+
+/* Add the plan's top node to a list if it writes.  A scrollable cursor hides it. */
+static List *
+add_modify_node(List *nodes, Plan *plan)
+{
+	if (plan && IsA(plan, Material))
+		plan = outerPlan(plan);
+	return plan && IsA(plan, ModifyTable) ? lappend(nodes, plan) : nodes;
+}
+
+FxStatementKind
+fx_statement_kind(const FxStatement *statement)
+{
+	const PlannedStmt *plan = statement->plan;
+	FxStatementKind kind = FX_PLAIN_WRITE;
+	List	   *nodes;
+	ListCell   *cell;
+	int			targets = 0;
+
+	if (fx_is_copy_from(plan))
+		return FX_COPY_FROM;
+
+	nodes = add_modify_node(NIL, plan->planTree);
+	foreach(cell, plan->subplans)
+		nodes = add_modify_node(nodes, lfirst(cell));
+
+	foreach(cell, nodes)
+	{
+		const ModifyTable *node = lfirst(cell);
+
+		targets += list_length(node->resultRelations) + (node->rootRelation != 0);
+		if (node->onConflictAction != ONCONFLICT_NONE)
+			kind = FX_UPSERT;
+		else if (list_length(nodes) == 1 && &node->plan == plan->planTree &&
+				 node->operation == CMD_INSERT)
+			kind = FX_SOLE_INSERT;
+	}
+	list_free(nodes);
+
+	/* Another extension can have put a node of its own over one that writes. */
+	return targets == list_length(plan->resultRelations) ? kind : FX_UNKNOWN_PLAN;
+}
+
+/* Call visit once for each node of a started query that writes. */
+void
+fx_visit_modify_nodes(QueryDesc *query, FxModifyVisitor visit)
+{
+	PlanState  *top = query->planstate;
+	ListCell   *cell;
+
+	if (IsA(top, MaterialState))
+		top = outerPlanState(top);
+
+	/* The executor lists the nodes that do not give the statement its tag. */
+	if (IsA(top, ModifyTableState) && ((ModifyTableState *) top)->canSetTag)
+		visit((ModifyTableState *) top);
+	foreach(cell, query->estate->es_auxmodifytables)
+		visit(lfirst(cell));
+}

@@ -1,0 +1,178 @@
+/*-------------------------------------------------------------------------
+ *
+ * hooks.c
+ *	  Seeing the commands that change a schema, and the indexes that they make.
+ *
+ * The utility hook sees each command, and each that another expands to, but only
+ * once the library is loaded.  The extension's event trigger loads it, and stands
+ * in for the hook on the command that is then under way.
+ *
+ * The object access hook needs no such help, since making one of our indexes
+ * calls its method's handler first.  Unlike a build, it also sees partitioned
+ * indexes, and those that take over another's file.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/transam.h"
+#include "access/xact.h"
+#include "base/method.h"
+#include "catalog/objectaccess.h"
+#include "commands/event_trigger.h"
+#include "ddl/adopt.h"
+#include "ddl/constraint.h"
+#include "ddl/hooks.h"
+#include "ddl/retype.h"
+#include "ddl/rowtype.h"
+#include "miscadmin.h"
+#include "opclass/mirror.h"
+#include "opclass/restore.h"
+#include "tcop/utility.h"
+#include "utils/memutils.h"
+
+static ProcessUtility_hook_type next_process_utility;
+static object_access_hook_type next_object_access;
+
+PG_FUNCTION_INFO_V1(fasthash_command_start);
+
+/*
+ * Do what must precede a command, which may change a CREATE or ALTER TABLE.
+ * Most commands come here twice, by the hook and by the trigger, so the second
+ * time must change nothing.
+ */
+static void
+prepare_command(Node *command, const char *text)
+{
+	fx_choose_key_methods(command);
+	fx_mirror_for_command(command, text);
+	if (IsA(command, AlterTableStmt))
+	{
+		fx_adopt_indexes((AlterTableStmt *) command);
+		fx_lift_constraints((AlterTableStmt *) command);
+	}
+}
+
+Datum
+fasthash_command_start(PG_FUNCTION_ARGS)
+{
+	Node	   *command;
+	MemoryContext outer;
+
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		ereport(ERROR,
+				(errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
+				 errmsg("fasthash_command_start() can be called only as an event trigger")));
+
+	/* What is added to the command has to outlive the trigger's memory. */
+	command = ((EventTriggerData *) fcinfo->context)->parsetree;
+	outer = MemoryContextSwitchTo(GetMemoryChunkContext(command));
+	prepare_command(command, NULL);
+	MemoryContextSwitchTo(outer);
+
+	PG_RETURN_VOID();
+}
+
+static void
+process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
+				ProcessUtilityContext context, ParamListInfo params,
+				QueryEnvironment *environment, DestReceiver *dest,
+				QueryCompletion *completion)
+{
+	PlannedStmt rest;
+
+	/* Otherwise the server is about to refuse any change. */
+	if (!XactReadOnly && !IsInParallelMode())
+	{
+		Node	   *command = statement->utilityStmt;
+
+		/*
+		 * Only for a client's commands, as a dump's are.  A sync whose
+		 * snapshot is too old to see a mirror must fail, or 1.0's would retry
+		 * for ever.
+		 */
+		if (context == PROCESS_UTILITY_TOPLEVEL)
+			command = fx_without_existing_mirrors(command);
+		if (command == NULL)
+			return;
+
+		/* A cached plan runs again, when its names may mean other things. */
+		if (read_only_tree && (IsA(command, CreateStmt) || IsA(command, AlterTableStmt)))
+			command = copyObjectImpl(command);
+		if (command != statement->utilityStmt)
+		{
+			rest = *statement;
+			rest.utilityStmt = command;
+			statement = &rest;
+		}
+		prepare_command(command, text);
+	}
+
+	next_process_utility(statement, text, read_only_tree, context, params,
+						 environment, dest, completion);
+}
+
+/* If a relation just created is an index of ours, check it and complete it. */
+static void
+finish_new_relation(Oid relid)
+{
+	Relation	relation = RelationIdGetRelation(relid);
+	bool		candidate;
+
+	if (!RelationIsValid(relation))
+		return;
+	candidate = relation->rd_rel->relam >= FirstNormalObjectId &&
+		(relation->rd_rel->relkind == RELKIND_INDEX ||
+		 relation->rd_rel->relkind == RELKIND_PARTITIONED_INDEX);
+	RelationClose(relation);
+	if (!candidate)
+		return;
+
+	/* Make its catalog rows visible, which index_create() would do next. */
+	CommandCounterIncrement();
+
+	/* pg_upgrade has to carry over whatever exists. */
+	relation = index_open(relid, NoLock);
+	if (fx_method_of(relation) != NULL)
+		fx_check_equality(relation, IsBinaryUpgrade ? WARNING : ERROR);
+	if (fx_is_fasthash(relid))
+		fx_put_back_constraint(relation);
+	index_close(relation, NoLock);
+
+	fx_check_method_option(relid);
+}
+
+static void
+object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void *argument)
+{
+	if (next_object_access)
+		next_object_access(access, catalog, object, column, argument);
+
+	if (catalog != RelationRelationId)
+		return;
+	if (column == 0)
+	{
+		if (access == OAT_POST_CREATE)
+			finish_new_relation(object);
+		else if (access == OAT_POST_ALTER)
+			fx_check_method_option(object);
+	}
+	else if (access == OAT_POST_CREATE)
+		fx_check_added_field(object);
+	else if (access == OAT_DROP)
+		fx_note_dropped_field(object, column);
+}
+
+void
+fx_schema_init(void)
+{
+	next_process_utility = ProcessUtility_hook ?
+		ProcessUtility_hook : standard_ProcessUtility;
+	next_object_access = object_access_hook;
+
+	ProcessUtility_hook = process_utility;
+	object_access_hook = object_access;
+	fx_retype_init();
+	fx_row_type_init();
+}
