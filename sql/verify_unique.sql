@@ -44,3 +44,21 @@ SELECT fasthash_verify('i', false, true);
 UPDATE pg_index SET indisunique = true WHERE indexrelid = 'i'::regclass;
 SELECT fasthash_verify('i', false, true);
 DROP TABLE t;
+
+-- Verification works beside a parallel plan, whatever the isolation level.
+CREATE TABLE verified AS SELECT generate_series(1, 1000) AS k;
+CREATE UNIQUE INDEX verified_hash ON verified USING fasthash (k);
+CREATE UNIQUE INDEX verified_tree ON verified USING fastbtree (k);
+ALTER TABLE verified SET (parallel_workers = 1);
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET enable_indexscan = off;
+PREPARE verify_and_count AS
+SELECT fasthash_verify('verified_hash', true, true), fastbtree_verify('verified_tree', true, true), n
+FROM (SELECT count(*) AS n FROM verified) q;
+EXPLAIN (COSTS OFF) EXECUTE verify_and_count;
+EXECUTE verify_and_count;
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+EXECUTE verify_and_count;
+COMMIT;
+DROP TABLE verified;

@@ -31,7 +31,8 @@ mutation replace-no-method-option 075 admin/replace.c \
 	'&& fx_is_fasthash(pair->new)' '&& false'
 mutation replace-any-foreign-key 075 admin/substitute.c \
 	'!op_in_opfamily(operators[key], new->rd_opfamily[i])' 'false'
-mutation verify-one-partition 077 admin/inspect.c \
-	'(void) function(fcinfo);' '(void) function(fcinfo); break;'
+mutation verify-one-partition 077 admin/verify.c \
+	'find_inheritance_children(indexid, NoLock)' \
+	'list_truncate(find_inheritance_children(indexid, NoLock), 1)'
 mutation replace-by-partial admin_replace admin/substitute.c \
 	'fx_is_partial(old) != fx_is_partial(new)' 'false'

@@ -9,21 +9,17 @@
 
 #include "access/genam.h"
 #include "access/relation.h"
-#include "access/transam.h"
-#include "access/xact.h"
 #include "access/xlog.h"
-#include "base/method.h"
+#include "admin/inspect.h"
 #include "batch/batch.h"
 #include "catalog/index.h"
 #include "catalog/partition.h"
 #include "catalog/pg_authid.h"
-#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
-#include "utils/snapmgr.h"
 
+/* Refuse a relation that is not an index with a file. */
 static void
 check_kind(Oid indexid, const FxMethod *method)
 {
@@ -70,6 +66,7 @@ check_privilege(Oid indexid, Oid heapid)
 				 errhint("This needs SELECT on its table, or the privileges of pg_stat_scan_tables.")));
 }
 
+/* Refuse an index that is not method's, or whose pages this session cannot rely on. */
 static void
 check_readable(Relation index, const FxMethod *method)
 {
@@ -95,17 +92,20 @@ check_readable(Relation index, const FxMethod *method)
 				 errhint("Wait for its build to finish, or REINDEX it.")));
 }
 
-/* Open an index and its table, if the user may inspect it as one of method's. */
-static void
-open_index(FxInspection *inspection, Oid indexid, const FxMethod *method, LOCKMODE lockmode)
+/*
+ * Open an index, which may be partitioned, and its table, if the user may
+ * inspect it as one of method's.  Both stay under AccessShareLock until
+ * fx_inspection_close().
+ */
+void
+fx_inspection_open(FxInspection *inspection, Oid indexid, const FxMethod *method)
 {
 	Oid			heapid = IndexGetRelation(indexid, false);
 
 	check_privilege(indexid, heapid);
 
-	inspection->lockmode = lockmode;
-	inspection->heap = try_relation_open(heapid, lockmode);
-	inspection->index = try_relation_open(indexid, lockmode);
+	inspection->heap = try_relation_open(heapid, AccessShareLock);
+	inspection->index = try_relation_open(indexid, AccessShareLock);
 	if (inspection->heap == NULL || inspection->index == NULL ||
 		IndexGetRelation(indexid, true) != heapid)
 		ereport(ERROR,
@@ -114,92 +114,31 @@ open_index(FxInspection *inspection, Oid indexid, const FxMethod *method, LOCKMO
 	check_readable(inspection->index, method);
 }
 
-static void
-close_index(FxInspection *inspection)
+void
+fx_inspection_close(FxInspection *inspection)
 {
-	index_close(inspection->index, inspection->lockmode);
-	relation_close(inspection->heap, inspection->lockmode);
+	index_close(inspection->index, AccessShareLock);
+	relation_close(inspection->heap, AccessShareLock);
 }
 
 /*
- * If the first argument of a call is a partitioned index, call function again
- * with each of its partitions in that place, and return true.  The lock on the
- * table keeps them from being dropped or detached meanwhile.
- */
-bool
-fx_inspect_partitions(FunctionCallInfo fcinfo, const FxMethod *method, PGFunction function)
-{
-	Oid			indexid = PG_GETARG_OID(0);
-	FxInspection parent;
-	ListCell   *cell;
-
-	if (get_rel_relkind(indexid) != RELKIND_PARTITIONED_INDEX)
-		return false;
-
-	check_stack_depth();
-	open_index(&parent, indexid, method, AccessShareLock);
-	foreach(cell, find_inheritance_children(indexid, NoLock))
-	{
-		CHECK_FOR_INTERRUPTS();
-		fcinfo->args[0].value = ObjectIdGetDatum(lfirst_oid(cell));
-		(void) function(fcinfo);
-	}
-
-	/* The executor sets a constant argument only once. */
-	fcinfo->args[0].value = ObjectIdGetDatum(indexid);
-	close_index(&parent);
-
-	return true;
-}
-
-/*
- * Open an index of the given method and its table, with no entries pending.
+ * As fx_inspection_open(), for an index with a file, and flush its entries.
  *
  * Until fx_inspection_end() we act as the table's owner, who chose the index's
  * expressions, so that they cannot borrow the caller's privileges.
  */
 void
-fx_inspection_begin(FxInspection *inspection, Oid indexid,
-					const FxMethod *method, LOCKMODE lockmode)
+fx_inspection_begin(FxInspection *inspection, Oid indexid, const FxMethod *method)
 {
 	check_kind(indexid, method);
-	open_index(inspection, indexid, method, lockmode);
+	fx_inspection_open(inspection, indexid, method);
 	fx_batch_write_all();
-
-	GetUserIdAndSecContext(&inspection->saved_user, &inspection->saved_security);
-	SetUserIdAndSecContext(inspection->heap->rd_rel->relowner,
-						   inspection->saved_security |
-						   SECURITY_RESTRICTED_OPERATION);
-	inspection->saved_settings = NewGUCNestLevel();
-	RestrictSearchPath();
+	fx_role_switch_restricted(&inspection->caller, inspection->heap->rd_rel->relowner);
 }
 
 void
 fx_inspection_end(FxInspection *inspection)
 {
-	AtEOXact_GUC(false, inspection->saved_settings);
-	SetUserIdAndSecContext(inspection->saved_user, inspection->saved_security);
-	close_index(inspection);
-}
-
-/*
- * Return a registered snapshot all of whose rows must be in the index.  Take
- * it before reading the index, and unregister it when done.
- */
-Snapshot
-fx_inspection_snapshot(FxInspection *inspection)
-{
-	Relation	index = inspection->index;
-	Snapshot	snapshot = RegisterSnapshot(GetTransactionSnapshot());
-
-	/* The planner would not use the index under such a snapshot either. */
-	if (IsolationUsesXactSnapshot() && index->rd_index->indcheckxmin &&
-		!TransactionIdPrecedes(HeapTupleHeaderGetXmin(index->rd_indextuple->t_data),
-							   snapshot->xmin))
-		ereport(ERROR,
-				(errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-				 errmsg("index \"%s\" is newer than the transaction's snapshot",
-						RelationGetRelationName(index)),
-				 errhint("Verify it in a new transaction.")));
-	return snapshot;
+	fx_role_restore(&inspection->caller);
+	fx_inspection_close(inspection);
 }

@@ -17,6 +17,7 @@
 #include "commands/trigger.h"
 #include "compat/compat.h"
 #include "miscadmin.h"
+#include "storage/procarray.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
@@ -56,6 +57,7 @@ set_keys(FxUniqueness *check)
 	return true;
 }
 
+/* Has the row that the lookup found the very key, and not just its hash? */
 static bool
 other_meets_keys(FxUniqueness *check)
 {
@@ -76,7 +78,10 @@ other_meets_keys(FxUniqueness *check)
 	return true;
 }
 
-/* The caller may have no right to read the key, so the error does not show it. */
+/*
+ * Fail if the lookup finds another row with the key.  The caller may have no
+ * right to read the key, so the error does not show it.
+ */
 static void
 check_row(FxUniqueness *check)
 {
@@ -115,7 +120,26 @@ check_table(FxUniqueness *check, TableScanDesc scan)
 	}
 }
 
-/* Raise index_corrupted if the index is unique, and two live rows have one key. */
+/*
+ * Return a registered snapshot of this moment.  The transaction's can see both
+ * a row that another has deleted, and the row that ours has since given its key.
+ *
+ * GetLatestSnapshot() refuses to run in a parallel query, lest the leader and
+ * the workers come to disagree.  No worker ever uses this snapshot.
+ */
+static Snapshot
+register_latest_snapshot(void)
+{
+	/* GetSnapshotData() allocates arrays for it, once and for good. */
+	static SnapshotData latest = {SNAPSHOT_MVCC};
+
+	return RegisterSnapshot(GetSnapshotData(&latest));
+}
+
+/*
+ * Raise index_corrupted if the index is unique, and two live rows have one key.
+ * The caller holds AccessShareLock on both relations, and acts as their owner.
+ */
 void
 fx_verify_uniqueness(Relation heap, Relation index)
 {
@@ -129,15 +153,11 @@ fx_verify_uniqueness(Relation heap, Relation index)
 		(!index->rd_index->indimmediate && AfterTriggerPendingOnRel(RelationGetRelid(heap))))
 		return;
 
-	/*
-	 * An older snapshot can see a row that another transaction has deleted,
-	 * and the row that ours has since given its key.
-	 */
-	snapshot = RegisterSnapshot(GetLatestSnapshot());
+	snapshot = register_latest_snapshot();
 
 	/*
-	 * An index must not look used for being verified.  Opening it undoes
-	 * this.
+	 * Do not count these lookups as uses of the index.  The next opening of
+	 * the index turns its statistics on again.
 	 */
 	pgstat_unlink_relation(index);
 	index->pgstat_enabled = false;

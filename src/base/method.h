@@ -13,6 +13,7 @@
 #include "access/stratnum.h"
 #include "fmgr.h"
 #include "utils/rel.h"
+#include "utils/snapshot.h"
 
 /* In both methods.  Logical replication on 15 and 16 assumes the number. */
 #define FX_EQUAL_STRATEGY	BTEqualStrategyNumber
@@ -25,18 +26,17 @@ typedef struct FxMethod
 	Oid			model;			/* whose operator classes it mirrors */
 	ambuild_function build;		/* identifies the method's indexes */
 	aminsert_function insert;
-} FxMethod;
 
-/* An index opened by one of the inspection functions. */
-typedef struct FxInspection
-{
-	Relation	heap;
-	Relation	index;
-	LOCKMODE	lockmode;
-	Oid			saved_user;
-	int			saved_security;
-	int			saved_settings;
-} FxInspection;
+	/*
+	 * For admin/verify.c.  verify_pages checks the index's structure, and
+	 * returns the state for verify_row, which checks that a search finds a
+	 * row of the snapshot.  Both raise index_corrupted.  The caller holds
+	 * AccessShareLock on the table and the index, and frees their memory.
+	 */
+	void	   *(*verify_pages) (Relation heap, Relation index);
+	void		(*verify_row) (void *state, Snapshot snapshot, ItemPointer tid,
+							   Datum *values, bool *isnull);
+} FxMethod;
 
 /* method.c */
 extern void fx_method_register(const FxMethod *method);
@@ -54,14 +54,6 @@ extern void fx_check_new_index(Relation heap, Relation index,
 /* equality.c */
 extern void fx_check_equality(Relation index, int level);
 extern void fx_verify_equality(Relation index);
-
-/* inspect.c */
-extern void fx_inspection_begin(FxInspection *inspection, Oid indexid,
-								const FxMethod *method, LOCKMODE lockmode);
-extern bool fx_inspect_partitions(FunctionCallInfo fcinfo, const FxMethod *method,
-								  PGFunction function);
-extern void fx_inspection_end(FxInspection *inspection);
-extern struct SnapshotData *fx_inspection_snapshot(FxInspection *inspection);
 
 /* Has an index a predicate?  RelationGetIndexPredicate() drops one that is always true. */
 static inline bool

@@ -13,6 +13,7 @@
 #include "btree/fastbtree.h"
 #include "btree/insert.h"
 #include "btree/state.h"
+#include "btree/verify.h"
 #include "utils/fmgroids.h"
 
 typedef struct FbBuild
@@ -65,6 +66,8 @@ const FxMethod fb_method = {
 	.model = BTREE_AM_OID,
 	.build = fb_build,
 	.insert = fb_insert,
+	.verify_pages = fb_verify_pages,
+	.verify_row = fb_verify_row,
 };
 
 PG_FUNCTION_INFO_V1(fastbtree_handler);

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * verify.c
- *	  fastbtree_verify(): checking the tree, and the table against it.
+ *	  Checking a fastbtree index, for fastbtree_verify().
  *
  * Writers and WAL replay go on meanwhile, so two pages are never seen at the
  * same moment.  Whenever a page contradicts one that was read earlier, the
@@ -12,22 +12,18 @@
  */
 #include "postgres.h"
 
-#include "access/tableam.h"
 #include "access/xlog.h"
-#include "admin/uniqueness.h"
-#include "btree/fastbtree.h"
 #include "btree/page.h"
 #include "btree/search.h"
-#include "catalog/index.h"
+#include "btree/verify.h"
 #include "utils/datum.h"
 #include "utils/memutils.h"
-#include "utils/snapmgr.h"
 
 typedef struct FbVerifier
 {
 	FbReader	reader;
 	FbOrder		order;			/* all zero, so as not to trust the shortcuts */
-	MemoryContext scratch;		/* reset for each page and each row */
+	MemoryContext scratch;		/* reset for each page */
 	FbPage		page;
 	FbPage		left;			/* the page whose right link led to page */
 	FbPage		child;
@@ -301,13 +297,27 @@ includes_match(Relation index, IndexTuple a, IndexTuple b)
 	return true;
 }
 
-/* The IndexBuildCallback: a search from the root must find the row. */
-static void
-check_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
-		  bool alive, void *arg)
+/* Check the tree, a level at a time.  See FxMethod.verify_pages. */
+void *
+fb_verify_pages(Relation heap, Relation index)
 {
-	FbVerifier *verifier = arg;
-	MemoryContext caller = MemoryContextSwitchTo(verifier->scratch);
+	FbVerifier *verifier = palloc0(sizeof(FbVerifier));
+
+	fb_reader_init(&verifier->reader, index);
+	verifier->scratch = AllocSetContextCreate(CurrentMemoryContext,
+											  "fastbtree verify",
+											  ALLOCSET_DEFAULT_SIZES);
+	check_tree(verifier);
+
+	return verifier;
+}
+
+/* Check that a search from the root finds the row.  See FxMethod.verify_row. */
+void
+fb_verify_row(void *state, Snapshot snapshot, ItemPointer tid, Datum *values, bool *isnull)
+{
+	FbVerifier *verifier = state;
+	Relation	index = verifier->reader.index;
 	IndexTuple	tuple = index_form_tuple(RelationGetDescr(index), values, isnull);
 	IndexTuple	entry;
 
@@ -317,61 +327,4 @@ check_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 		fb_corrupt(&verifier->reader, fb_find_leaf(index, tuple),
 				   "Table row (%u,%u) has no matching entry.",
 				   ItemPointerGetBlockNumber(tid), ItemPointerGetOffsetNumber(tid));
-
-	MemoryContextSwitchTo(caller);
-	MemoryContextReset(verifier->scratch);
-}
-
-static void
-check_table(FbVerifier *verifier, FxInspection *inspection)
-{
-	Snapshot	snapshot = fx_inspection_snapshot(inspection);
-	IndexInfo  *info = BuildIndexInfo(inspection->index);
-	TableScanDesc scan;
-
-	/* Have the rows that the snapshot sees, and wait for nobody. */
-	info->ii_Concurrent = true;
-	info->ii_Unique = false;
-	info->ii_ExclusionOps = NULL;
-	info->ii_ExclusionProcs = NULL;
-	info->ii_ExclusionStrats = NULL;
-
-	/* The build scan ends the table scan. */
-	scan = table_beginscan_strat(inspection->heap, snapshot, 0, NULL, true, true);
-	table_index_build_scan(inspection->heap, inspection->index, info, true,
-						   false, check_row, verifier, scan);
-	UnregisterSnapshot(snapshot);
-}
-
-PG_FUNCTION_INFO_V1(fastbtree_verify);
-
-Datum
-fastbtree_verify(PG_FUNCTION_ARGS)
-{
-	FbVerifier *verifier = palloc0(sizeof(FbVerifier));
-	FxInspection inspection;
-
-	if (fx_inspect_partitions(fcinfo, &fb_method, fastbtree_verify))
-		PG_RETURN_VOID();
-
-	fx_inspection_begin(&inspection, PG_GETARG_OID(0), &fb_method, AccessShareLock);
-	fx_verify_equality(inspection.index);
-	fb_reader_init(&verifier->reader, inspection.index);
-	verifier->scratch = AllocSetContextCreate(CurrentMemoryContext,
-											  "fastbtree verify",
-											  ALLOCSET_DEFAULT_SIZES);
-
-	/* In this order, since core's searches trust the pages. */
-	check_tree(verifier);
-	if (PG_GETARG_BOOL(1))
-		check_table(verifier, &inspection);
-	if (PG_NARGS() > 2 && PG_GETARG_BOOL(2))
-		fx_verify_uniqueness(inspection.heap, inspection.index);
-
-	MemoryContextDelete(verifier->scratch);
-	FreeAccessStrategy(verifier->reader.strategy);
-	pfree(verifier);
-	fx_inspection_end(&inspection);
-
-	PG_RETURN_VOID();
 }

@@ -53,6 +53,14 @@ typedef PGAlignedBlock PGIOAlignedBlock;
 #define makeNotNullConstraint(column)	((void) (column), (Constraint *) NULL)
 #endif
 
+/* Check a privilege on a function.  The caller includes acl.h and pg_proc.h. */
+#if PG_VERSION_NUM < 160000
+#define fx_function_aclcheck(function, role, mode)	pg_proc_aclcheck(function, role, mode)
+#else
+#define fx_function_aclcheck(function, role, mode) \
+	object_aclcheck(ProcedureRelationId, function, role, mode)
+#endif
+
 /* ExecutorRun lost its last argument in 18. */
 #if PG_VERSION_NUM < 180000
 #define FX_RUN_PARAMS \

@@ -21,8 +21,16 @@
 #include "hash/scan/recheck.h"
 #include "hash/vacuum.h"
 #include "hash/validate.h"
+#include "hash/verify.h"
 
-const FxMethod fh_method = {"fasthash", HASH_AM_OID, fh_build, fh_insert};
+const FxMethod fh_method = {
+	.name = "fasthash",
+	.model = HASH_AM_OID,
+	.build = fh_build,
+	.insert = fh_insert,
+	.verify_pages = fh_verify_pages,
+	.verify_row = fh_verify_row,
+};
 
 /* Has this backend asked for the routine, as it does to open an index? */
 static bool routine_in_use = false;

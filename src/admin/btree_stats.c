@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * stats.c
+ * btree_stats.c
  *	  fastbtree_stats(): what an index's pages hold.
  *
  *-------------------------------------------------------------------------
@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "admin/inspect.h"
 #include "btree/fastbtree.h"
 #include "btree/page.h"
 #include "funcapi.h"
@@ -104,7 +105,7 @@ fastbtree_stats(PG_FUNCTION_ARGS)
 	if (get_call_result_type(fcinfo, NULL, &descriptor) != TYPEFUNC_COMPOSITE)
 		elog(ERROR, "return type must be a row type");
 
-	fx_inspection_begin(&inspection, PG_GETARG_OID(0), &fb_method, AccessShareLock);
+	fx_inspection_begin(&inspection, PG_GETARG_OID(0), &fb_method);
 	fb_reader_init(&reader, inspection.index);
 	meta = fb_read_meta(&reader);
 	count_pages(&stats, &reader);
