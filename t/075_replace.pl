@@ -40,6 +40,13 @@ $node->safe_psql(
 	CREATE MATERIALIZED VIEW totals AS SELECT id FROM users;
 	CREATE UNIQUE INDEX totals_id ON totals (id);
 
+	-- This index records which fields its row type has.
+	CREATE SCHEMA shapes;
+	CREATE TYPE shapes.pair AS (x int, gone int, y int);
+	ALTER TYPE shapes.pair DROP ATTRIBUTE gone;
+	CREATE TABLE shapes.pairs AS SELECT ROW(g, g)::shapes.pair AS k FROM generate_series(1, 10) g;
+	CREATE INDEX ON shapes.pairs USING fasthash (k);
+
 	-- No check of this foreign key could pass.
 	SET session_replication_role = replica;
 	INSERT INTO notes VALUES (-1);
@@ -203,7 +210,7 @@ like(
 	'the advice knows which servers need a btree to apply changes');
 
 $node->safe_psql('postgres',
-	'ALTER SUBSCRIPTION s SET (slot_name = NONE); DROP SUBSCRIPTION s; DROP TABLE feed; DROP EXTENSION fasthash'
+	'ALTER SUBSCRIPTION s SET (slot_name = NONE); DROP SUBSCRIPTION s; DROP TABLE feed, shapes.pairs; DROP EXTENSION fasthash'
 );
 is($node->safe_psql('postgres', $methods), $btrees, 'the btrees outlive the extension');
 

@@ -43,6 +43,20 @@ mutation mirrors-speak other_plans btree/planner.c \
 mutation no-correlation hash_plans hash/planner.c \
 	'correlation = slot.numbers[0];' ''
 mutation stale-index-commits 055 ddl/rowtype.c \
-	'check_stale_index(lfirst(cell));' '(void) check_stale_index;'
+	'check_dropped_field(lfirst(cell));' '(void) check_dropped_field;'
 mutation undone-drop-refused 055 ddl/rowtype.c \
-	'!OidIsValid(get_atttype(stale->relation, stale->field))' 'true'
+	'OidIsValid(get_atttype(dropped->relation, dropped->field))' 'false'
+mutation row-type-unlocked 095 opclass/rowshape.c \
+	'compute_shape(index, AccessShareLock)' 'compute_shape(index, NoLock)'
+mutation row-type-locked-late 095 ddl/hooks.c \
+	'(void) fx_lock_row_shape(relation);' '(void) 0;'
+mutation any-file-is-rebuilt 095 ddl/rowtype.c \
+	'!list_member_oid(dropped->built_since, file)' 'false'
+mutation shape-checked-once 095 opclass/rowshape.c \
+	'*checked_at != now &&' '*checked_at == 0 &&'
+mutation shape-counts-fields 095 opclass/rowshape.c \
+	'add_to_digest(walk, i + 1);' 'add_to_digest(walk, 1);'
+mutation shape-unchecked-by-insert 095 hash/insert.c \
+	'fh_check_row_shape(&index);' ''
+mutation shape-unchecked-by-scan 095 hash/scan/probe.c \
+	'fh_check_row_shape(index);' ''

@@ -10,6 +10,7 @@
 #include "base/method.h"
 #include "catalog/index.h"
 #include "compat/compat.h"
+#include "ddl/rowtype.h"
 #include "tcop/pquery.h"
 
 static void
@@ -31,6 +32,8 @@ explain_unique_limits(Relation index)
 void
 fx_check_new_index(Relation heap, Relation index, IndexInfo *info)
 {
+	fx_note_index_build(index);
+
 	/*
 	 * An index that the user already has can have the wrong equality only if
 	 * 1.0 made it.  REINDEX would seem to mend that, so it fails; TRUNCATE,

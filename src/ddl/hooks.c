@@ -29,6 +29,7 @@
 #include "miscadmin.h"
 #include "opclass/mirror.h"
 #include "opclass/restore.h"
+#include "opclass/rowshape.h"
 #include "tcop/utility.h"
 #include "utils/memutils.h"
 
@@ -132,8 +133,13 @@ finish_new_relation(Oid relid)
 	/* Make its catalog rows visible, which index_create() would do next. */
 	CommandCounterIncrement();
 
-	/* pg_upgrade has to carry over whatever exists. */
 	relation = index_open(relid, NoLock);
+
+	/* No row type may change between the check of equality and our commit. */
+	if (fx_is_fasthash(relid))
+		(void) fx_lock_row_shape(relation);
+
+	/* pg_upgrade has to carry over whatever exists. */
 	if (fx_method_of(relation) != NULL)
 		fx_check_equality(relation, IsBinaryUpgrade ? WARNING : ERROR);
 	if (fx_is_fasthash(relid))

@@ -7,8 +7,12 @@
  * A btree finds them as before, as a new field is null in all.  But core's hash
  * of a row counts null fields too, so every hash in an index would be stale.
  *
- * This runs for each column of any table that is added or dropped.  It therefore
- * reads only the catalogs, and locks nothing else.
+ * The checks here refuse such a change.  If one gets past them, the index is
+ * refused instead: see opclass/rowshape.c.
+ *
+ * They run for each column of any table that is added or dropped, and therefore
+ * read only the catalogs.  The command has locked the row type, which whoever
+ * creates or builds an index on it locks too.
  *
  *-------------------------------------------------------------------------
  */
@@ -26,24 +30,25 @@
 #include "ddl/constraint.h"
 #include "ddl/rowtype.h"
 #include "miscadmin.h"
+#include "opclass/rowshape.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/rel.h"
 #include "utils/syscache.h"
 
-/* An index whose file holds hashes of rows with a field that has been dropped. */
-typedef struct FxStaleIndex
+/* A field that has been dropped from a row type that some index hashes. */
+typedef struct FxDroppedField
 {
-	Oid			index;
-	Oid			file;
-	Oid			relation;		/* that has lost the field */
+	Oid			relation;
 	AttrNumber	field;
-} FxStaleIndex;
+	List	   *built_since;	/* the file numbers of indexes */
+} FxDroppedField;
 
-/* Those of this transaction, in its memory. */
-static List *stale_indexes = NIL;
+/* Those of this transaction, in TopTransactionContext. */
+static List *dropped_fields = NIL;
 
 /* List the objects of one catalog that depend on an object of another. */
 static List *
@@ -107,9 +112,8 @@ indexes_on_containers(void)
 	for (int i = 0; i < classes->n_members; i++)
 	{
 		const FormData_pg_opclass *class = (Form_pg_opclass) GETSTRUCT(&classes->members[i]->tuple);
-		Oid			type = class->opcintype;
 
-		if (type == RECORDOID || (IsPolymorphicType(type) && type != ANYENUMOID))
+		if (fx_class_hashes_parts(class->opcintype))
 			indexes = list_concat(indexes, dependents(RelationRelationId, OperatorClassRelationId, class->oid));
 	}
 	ReleaseSysCacheList(classes);
@@ -119,6 +123,7 @@ indexes_on_containers(void)
 	return indexes;
 }
 
+/* Has an index a column of one of these types? */
 static bool
 has_key_among(Oid index, const List *types)
 {
@@ -178,51 +183,79 @@ fx_check_added_field(Oid relation)
 void
 fx_note_dropped_field(Oid relation, AttrNumber field)
 {
-	List	   *indexes = indexes_hashing(get_rel_type_id(relation));
+	MemoryContext caller;
+	FxDroppedField *dropped;
+
+	if (indexes_hashing(get_rel_type_id(relation)) == NIL)
+		return;
+
+	caller = MemoryContextSwitchTo(TopTransactionContext);
+	dropped = palloc0(sizeof(FxDroppedField));
+	dropped->relation = relation;
+	dropped->field = field;
+	dropped_fields = lappend(dropped_fields, dropped);
+	MemoryContextSwitchTo(caller);
+}
+
+/*
+ * An index is being built, and so will suit its row types as they are now.
+ *
+ * We go by the file.  ALTER COLUMN TYPE can hand that on to a new index, and a
+ * rollback to a savepoint gives the index its old file back.
+ */
+void
+fx_note_index_build(Relation index)
+{
 	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
 	ListCell   *cell;
 
-	foreach(cell, indexes)
+	foreach(cell, dropped_fields)
 	{
-		FxStaleIndex *stale = palloc(sizeof(FxStaleIndex));
+		FxDroppedField *dropped = lfirst(cell);
 
-		*stale = (FxStaleIndex)
-		{
-			lfirst_oid(cell), file_of(lfirst_oid(cell)), relation, field
-		};
-		stale_indexes = lappend(stale_indexes, stale);
+		dropped->built_since = lappend_oid(dropped->built_since, index->rd_rel->relfilenode);
 	}
 	MemoryContextSwitchTo(caller);
 }
 
-/* Refuse to commit an index that has not been dropped or rebuilt since it went stale. */
+/* Refuse to commit the drop of a field while an index has hashes from before it. */
 static void
-check_stale_index(const FxStaleIndex *stale)
+check_dropped_field(const FxDroppedField *dropped)
 {
-	/* A dropped field has no type, unless the drop was rolled back. */
-	if (OidIsValid(stale->file) && file_of(stale->index) == stale->file &&
-		!OidIsValid(get_atttype(stale->relation, stale->field)))
-		ereport(ERROR,
-				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				 errmsg("cannot drop a field of type %s because index \"%s\" hashes its values",
-						format_type_be(get_rel_type_id(stale->relation)), get_rel_name(stale->index)),
-				 errdetail("The hash of every value would change."),
-				 errhint("In one transaction, drop the field and then REINDEX the index.")));
+	Oid			type = get_rel_type_id(dropped->relation);
+	ListCell   *cell;
+
+	/* The field still has a type if the drop was rolled back. */
+	if (OidIsValid(get_atttype(dropped->relation, dropped->field)))
+		return;
+
+	foreach(cell, indexes_hashing(type))
+	{
+		Oid			file = file_of(lfirst_oid(cell));
+
+		if (OidIsValid(file) && !list_member_oid(dropped->built_since, file))
+			ereport(ERROR,
+					(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					 errmsg("cannot drop a field of type %s because index \"%s\" hashes its values",
+							format_type_be(type), get_rel_name(lfirst_oid(cell))),
+					 errdetail("The hash of every value would change."),
+					 errhint("In one transaction, drop the field and then REINDEX the index.")));
+	}
 }
 
 static void
 end_transaction(XactEvent event, void *argument)
 {
-	List	   *indexes = stale_indexes;
+	List	   *fields = dropped_fields;
 	ListCell   *cell;
 
-	stale_indexes = NIL;
-	if (indexes == NIL || (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE))
+	dropped_fields = NIL;
+	if (fields == NIL || (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE))
 		return;
 
 	CommandCounterIncrement();
-	foreach(cell, indexes)
-		check_stale_index(lfirst(cell));
+	foreach(cell, fields)
+		check_dropped_field(lfirst(cell));
 }
 
 void

@@ -165,6 +165,7 @@ fh_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid,
 	state = &index.state->base;
 	index.updating = unchanged;
 	entry.hash = fh_hash_key(rel, fh_hashing(&index.state->meta), values, isnull);
+	fh_check_row_shape(&index);
 
 	if (check != UNIQUE_CHECK_NO)
 	{

@@ -33,6 +33,7 @@ fh_verify_pages(Relation heap, Relation index)
 	FhSurvey	survey;
 
 	fh_open(&verifier->index, index, heap);
+	fh_check_row_shape(&verifier->index);
 	fh_survey(&verifier->index, &survey);
 	fh_matches_init(&verifier->matches);
 

@@ -36,12 +36,14 @@ my %fields = (
 	base_block => [ 88, 'L' ],
 	nbuckets => [ 92, 'L' ],
 	nblocks => [ 96, 'L' ],
+	extras => [ 100, 'L' ],
 	entries => [ 104, 'q' ],
 	dead => [ 112, 'q' ],
 	seeded_columns => [ 120, 'L' ],
 	base_buffers => [ 124, 'L' ],
 	base_buffer_block => [ 128, 'L' ],
 	nbuffers => [ 132, 'L' ],
+	row_shape => [ 136, 'Q' ],
 
 	bits => [ 64, 'C' ],
 

@@ -18,6 +18,7 @@
 #include "hash/build/parallel.h"
 #include "hash/storage/index.h"
 #include "miscadmin.h"
+#include "opclass/rowshape.h"
 #include "pgstat.h"
 #include "utils/guc.h"
 
@@ -77,6 +78,8 @@ begin_meta(FhMeta *meta, Relation index)
 	meta->seed = debug_seed ? (uint32) debug_seed : pg_prng_uint32(&pg_global_prng_state);
 	meta->seeded_columns = fh_choose_seeded_columns(index);
 	meta->features = meta->seeded_columns != 0 ? FH_FEATURE_SEEDED : 0;
+	meta->row_shape = fx_lock_row_shape(index);
+	meta->extras = meta->row_shape != 0 ? FH_EXTRA_ROW_SHAPE : 0;
 	meta->group_shift = debug_group_shift;
 
 	/* The loader adds what the number of buckets calls for. */

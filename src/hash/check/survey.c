@@ -36,7 +36,7 @@ is_zero(const void *start, Size length)
 static bool
 is_spare(const FhIndex *index, const void *start, Size length)
 {
-	return index->state->meta.extras != 0 || is_zero(start, length);
+	return (index->state->meta.extras & ~FH_KNOWN_EXTRAS) != 0 || is_zero(start, length);
 }
 
 /* Check the fields of a page's head that its kind has no use for. */
@@ -302,6 +302,8 @@ survey_meta(FhIndex *index, FhSurvey *survey)
 	check_head(index, FH_META_BLOCK, BufferGetPage(buffer));
 	if (!is_spare(index, meta->spare, sizeof(meta->spare)))
 		fh_corrupt(index, FH_META_BLOCK, "The metapage's spare bytes are not zero.");
+	if ((meta->row_shape != 0) != ((meta->extras & FH_EXTRA_ROW_SHAPE) != 0))
+		fh_corrupt(index, FH_META_BLOCK, "The shape of the row types does not fit extras 0x%X.", meta->extras);
 
 	/* The copy has exactly the steps that there should be. */
 	if (memcmp((const char *) meta + offsetof(FhMeta, steps), (const char *) copy + offsetof(FhMeta, steps),

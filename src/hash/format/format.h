@@ -50,6 +50,14 @@
 
 #define FH_KNOWN_FEATURES	(FH_FEATURE_SEEDED | FH_FEATURE_BUFFER)
 
+/*
+ * The keys hold row types; see row_shape.  This is an extra, as a reader that
+ * ignores it reads and writes the same entries.
+ */
+#define FH_EXTRA_ROW_SHAPE	0x0001
+
+#define FH_KNOWN_EXTRAS		FH_EXTRA_ROW_SHAPE
+
 #define FH_META_BLOCK		0
 
 typedef enum FhPageKind
@@ -124,7 +132,10 @@ typedef struct FhMeta
 	uint32		base_buffers;
 	BlockNumber base_buffer_block;
 	uint32		nbuffers;		/* never more than nbuckets */
-	uint32		spare[14];
+
+	/* See opclass/rowshape.c, with FH_EXTRA_ROW_SHAPE; otherwise zero. */
+	uint64		row_shape;
+	uint32		spare[12];
 
 	/* Block of each step's first slot past the base, or 0 if not added. */
 	BlockNumber steps[FH_MAX_STEPS];
@@ -168,6 +179,7 @@ StaticAssertDecl(sizeof(FhPageHead) == FH_HEAD_SIZE, "page head changed");
 StaticAssertDecl(offsetof(FhMeta, entries) == 40, "metapage changed");
 StaticAssertDecl(offsetof(FhMeta, seeded_columns) == 56, "metapage changed");
 StaticAssertDecl(offsetof(FhMeta, base_buffers) == 60, "metapage changed");
+StaticAssertDecl(offsetof(FhMeta, row_shape) == 72, "metapage changed");
 StaticAssertDecl(offsetof(FhMeta, steps) == 128, "metapage changed");
 StaticAssertDecl(sizeof(FhMeta) <= FH_PAGE_ROOM, "metapage overflows");
 StaticAssertDecl(sizeof(FhBody) == 8, "entry changed");

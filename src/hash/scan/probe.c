@@ -241,6 +241,7 @@ fh_probes_compute(FhProbes *probes, FhIndex *index)
 	caller = MemoryContextSwitchTo(probes->scratch);
 	probes->everything = flags & SK_SEARCHARRAY ?
 		!plan_passes(probes, index, hashing) : !list_single(probes, hashing);
+	fh_check_row_shape(index);
 	MemoryContextSwitchTo(caller);
 }
 

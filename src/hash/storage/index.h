@@ -56,6 +56,7 @@ typedef struct FhState
 	bool		ready;			/* the rest is filled in */
 	int64		uncredited;		/* entries not counted, plus a random phase */
 	uint32		search_group;	/* where to start looking for a free page */
+	uint64		shape_checked_at;	/* for fx_check_row_shape() */
 	FhMeta		meta;			/* as the page was at some time; never scratch */
 } FhState;
 

@@ -1,0 +1,144 @@
+/*-------------------------------------------------------------------------
+ *
+ * rowshape.c
+ *	  The shape of the row types that a fasthash index hashes.
+ *
+ * The server's hash of a row covers each of its fields, null ones too.  Adding or
+ * dropping a field therefore changes the hash of every stored value.  An index
+ * records the shape of its row types when it is built, and is refused once they
+ * have another.  That holds whoever made the change, and however.
+ *
+ * The shape is a digest of the numbers of the fields that exist, at any depth.
+ * Those numbers are never reused, and pg_upgrade keeps them.  The types of the
+ * fields are left out: the server refuses to change them while an index has the
+ * row type.  How the digest is computed is part of the disk format.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "opclass/rowshape.h"
+#include "storage/lmgr.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/typcache.h"
+
+/* The constants of 64-bit FNV-1a, which we feed whole numbers in place of bytes. */
+#define DIGEST_START	UINT64CONST(0xCBF29CE484222325)
+#define DIGEST_PRIME	UINT64CONST(0x100000001B3)
+
+typedef struct FxShapeWalk
+{
+	LOCKMODE	lockmode;		/* to take on each row type */
+	bool		found_row;
+	uint64		digest;
+} FxShapeWalk;
+
+/* Advances whenever a row type may have changed.  Zero until we start to count. */
+static uint64 invalidations = 0;
+
+static void
+add_to_digest(FxShapeWalk *walk, int number)
+{
+	walk->digest = (walk->digest ^ (uint64) number) * DIGEST_PRIME;
+}
+
+/* Digest the row type that a type is or contains, if any. */
+static void
+walk_type(FxShapeWalk *walk, Oid type)
+{
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+
+	type = getBaseType(type);
+	if (type_is_array(type))
+		walk_type(walk, get_element_type(type));
+	else if (type_is_multirange(type))
+		walk_type(walk, get_multirange_range(type));
+	else if (type_is_range(type))
+		walk_type(walk, get_range_subtype(type));
+	else if (get_typtype(type) == TYPTYPE_COMPOSITE)
+	{
+		TupleDesc	fields;
+
+		if (walk->lockmode != NoLock)
+			LockRelationOid(get_typ_typrelid(type), walk->lockmode);
+		walk->found_row = true;
+
+		fields = lookup_rowtype_tupdesc(type, -1);
+		for (int i = 0; i < fields->natts; i++)
+		{
+			if (!TupleDescAttr(fields, i)->attisdropped)
+			{
+				add_to_digest(walk, i + 1);
+				walk_type(walk, TupleDescAttr(fields, i)->atttypid);
+			}
+		}
+		add_to_digest(walk, 0);
+		ReleaseTupleDesc(fields);
+	}
+}
+
+static uint64
+compute_shape(Relation index, LOCKMODE lockmode)
+{
+	FxShapeWalk walk = {.lockmode = lockmode,.digest = DIGEST_START};
+
+	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
+	{
+		if (fx_class_hashes_parts(index->rd_opcintype[i]))
+			walk_type(&walk, TupleDescAttr(RelationGetDescr(index), i)->atttypid);
+	}
+	return walk.found_row ? Max(walk.digest, 1) : 0;
+}
+
+/*
+ * Return the shape of the row types in the keys of a fasthash index, or zero if
+ * there are none.
+ *
+ * Leaves each of those types locked until the transaction ends.  A command that
+ * would change one waits for us, and then finds the index in the catalogs.
+ */
+uint64
+fx_lock_row_shape(Relation index)
+{
+	return compute_shape(index, AccessShareLock);
+}
+
+static void
+count_invalidation(Datum argument, Oid relation)
+{
+	invalidations++;
+}
+
+/*
+ * Fail unless the row types of an index have the shape that it was built for.
+ *
+ * Call this after hashing a key, with no page locked: users of an index do not
+ * lock its types, so this backend can learn of a change in mid-statement.
+ * *checked_at starts as zero, and spares the work until the next invalidation.
+ */
+void
+fx_check_row_shape(Relation index, uint64 shape, uint64 *checked_at)
+{
+	uint64		now;
+
+	/* The server has few slots for callbacks, and most sessions need none. */
+	if (invalidations == 0)
+	{
+		CacheRegisterRelcacheCallback(count_invalidation, (Datum) 0);
+		invalidations++;
+	}
+
+	now = invalidations;
+	if (*checked_at != now && compute_shape(index, NoLock) != shape)
+		ereport(ERROR,
+				(errcode(ERRCODE_INDEX_CORRUPTED),
+				 errmsg("a row type in index \"%s\" has changed since the index was built",
+						RelationGetRelationName(index)),
+				 errdetail("Adding or dropping a field changes the hash of every value."),
+				 errhint("REINDEX the index.")));
+	*checked_at = now;
+}
