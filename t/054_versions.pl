@@ -133,6 +133,26 @@ my %probes = (
 		qr/with request for 1 parallel worker/
 	]);
 
+# What the new session prints instead, where a feature does not work.
+my %symptoms = (
+	'ON CONFLICT (column operator_class)' =>
+	  qr/ERROR: +there is no unique or exclusion constraint matching/,
+	'Other ON CONFLICT, library not loaded' =>
+	  qr/ERROR: +unexpected non-btree speculative/,
+	'ON CONFLICT through a partitioned parent' =>
+	  qr/ERROR: +unexpected non-btree speculative/,
+	'Unique index on a partitioned table' => qr/\A\z/,
+	'Join removal on a partitioned table' => qr/ Join$/m,
+	'Foreign key to the index' => qr/ERROR: +only b-tree indexes are supported/,
+	'REFRESH MATERIALIZED VIEW CONCURRENTLY' =>
+	  qr/ERROR: +cannot refresh .* concurrently/,
+	'Replica identity on a subscriber' => qr/^1$/,
+	'Any index for REPLICA IDENTITY FULL on a subscriber' => qr/^1$/,
+	'PRIMARY KEY or UNIQUE constraint' => qr/\A\z/,
+	'PRIMARY KEY or UNIQUE constraint USING INDEX' => qr/\A\z/,
+	'Row comparison as an index condition' => qr/Filter: \(ROW/,
+	'Parallel index build' => qr/building index .* serially/);
+
 sub run
 {
 	my ($sql, $method) = @_;
@@ -160,13 +180,13 @@ sub check
 		return;
 	}
 
-	unlike($_, $success, "$name does not work") foreach @results;
+	like($_, $symptoms{ $row->{Feature} }, "$name does not work") foreach @results;
 	like($told, qr/NOTICE:.*$notice.*HINT:/s, 'a notice says so') if $told_by eq 'notice';
 	like(
 		$told,
 		qr/ERROR: .*(access method|not a btree|option "method")/,
 		'an error says so') if $told_by eq 'error';
-	like("@results", qr/ERROR/, 'the statement fails') if $told_by eq 'failure';
+	check({ %$row, $version => 'yes' }, 'btree') if $told_by eq 'failure';
 	unlike("$told @results", qr/ERROR/, 'nothing fails') if $told_by eq 'plan';
 	like(
 		$told_by,
