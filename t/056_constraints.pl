@@ -128,6 +128,14 @@ both(
 	END $$;
 	CALL renew();
 	CALL renew()});
+both(
+	$node, 'USING INDEX with a column twice', q{
+	CREATE TABLE twice (a int, b int);
+	CREATE UNIQUE INDEX twice_a ON twice USING METHOD (a, b, a);
+	ALTER TABLE twice ADD PRIMARY KEY USING INDEX twice_a;
+	ALTER TABLE twice ADD UNIQUE USING INDEX twice_a},
+	qr/\AERROR: .*"a" appears twice in primary key.*\nERROR: .*"a" appears twice in unique.*\z/
+);
 
 # ALTER COLUMN TYPE
 both(
@@ -187,6 +195,37 @@ both(
 	$node,
 	'a new type, with another column dropped',
 	'ALTER TABLE u ALTER k TYPE text, DROP v');
+both(
+	$node, 'a new type, with a column dropped that an heir keeps', q{
+	CREATE TABLE elder (a int, b int, UNIQUE (b, a) BY_METHOD);
+	CREATE TABLE keeps (b int, UNIQUE (a, b) BY_METHOD) INHERITS (elder);
+	CREATE TABLE loses (UNIQUE (a, b) BY_METHOD, UNIQUE (a) BY_METHOD) INHERITS (elder);
+	ALTER TABLE elder DROP b, ALTER a TYPE bigint;
+	INSERT INTO keeps VALUES (1, 1), (1, 1)},
+	qr/\ANOTICE: .*merging.*\nERROR: .*"keeps_a_b_key"\z/);
+both(
+	$node, 'a new type, as event triggers and partitions see it', q{
+	CREATE FUNCTION show_keys() RETURNS event_trigger LANGUAGE plpgsql AS $$
+	BEGIN
+		RAISE NOTICE '%', (SELECT string_agg(conname || ' ' || pg_get_constraintdef(oid), ', ' ORDER BY conname)
+		                   FROM pg_constraint WHERE conname ~ '^q1*_pkey');
+	END $$;
+	CREATE EVENT TRIGGER a_first ON ddl_command_start EXECUTE FUNCTION show_keys();
+	CREATE EVENT TRIGGER z_last ON ddl_command_start EXECUTE FUNCTION show_keys();
+	\connect
+	ALTER TABLE q ALTER b TYPE int;
+	ALTER TABLE q ALTER b TYPE bigint;
+	DROP EVENT TRIGGER a_first, z_last;
+	SELECT conname, connoinherit FROM pg_constraint WHERE conname ~ '^q1*_pkey' ORDER BY 1},
+	qr/\A(NOTICE: .*q_pkey PRIMARY KEY \(a, b\)\n){4}q11_pkey\|f\nq1_pkey\|f\nq_pkey\|t\z/
+);
+both(
+	$node, 'a new type under a view that needs the key', q{
+	CREATE TABLE needed (id int PRIMARY KEY BY_METHOD, other int);
+	CREATE VIEW needs AS SELECT other FROM needed n GROUP BY id;
+	ALTER TABLE needed ALTER id TYPE bigint;
+	ALTER TABLE needed DROP id, ALTER other TYPE bigint;
+	DROP VIEW needs}, qr/\AERROR: +cannot alter type.*\nERROR: +cannot drop column id.*\z/);
 
 # Batches, which the counter shows.
 my $batched = q{SELECT value FROM fasthash_activity() WHERE counter = 'batch_entries'};

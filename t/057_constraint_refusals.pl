@@ -101,6 +101,15 @@ refused(q{CREATE ROLE stranger; SET ROLE stranger; ALTER TABLE } . $_,
 	qr/must be owner of table/)
   foreach 'bare ADD UNIQUE USING INDEX bare_k', 't ALTER id TYPE bigint';
 
+# Its expressions are refused unread: simplifying them would run its owner's code.
+refused(
+	q{CREATE FUNCTION f() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 0; END';
+	CREATE UNIQUE INDEX i ON bare USING METHOD ((v + f()));
+	CREATE OR REPLACE FUNCTION f() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END';
+	ALTER INDEX i SET (fillfactor = 50);
+	ALTER TABLE bare ADD UNIQUE USING INDEX i},
+	qr/It contains expressions/);
+
 # As 1.0 could leave an index: with text's equality on citext, for want of a mirror.
 refused(
 	q{CREATE EXTENSION citext;

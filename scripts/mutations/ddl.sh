@@ -30,11 +30,11 @@ mutation adopts-wrong-equality 057 ddl/adopt.c \
 	'fx_check_equality(index, ERROR);' ''
 mutation cached-command-changed 056 ddl/hooks.c \
 	'command = copyObjectImpl(command);' '(void) 0;'
-mutation constraint-not-lifted 056 ddl/hooks.c \
-	'fx_lift_constraints((AlterTableStmt *) command);' ''
+mutation constraint-not-saved 056 ddl/hooks.c \
+	'fx_save_constraints((AlterTableStmt *) command);' ''
 mutation partition-not-linked 056 ddl/retype.c \
 	'ConstraintSetParentConstraint(own->oid, parent->oid, own->conrelid);' '(void) 0;'
-mutation lifted-outlives-rollback 056 ddl/retype.c \
+mutation saved-outlives-rollback 056 ddl/retype.c \
 	'event == SUBXACT_EVENT_ABORT_SUB' 'false'
 mutation no-directions btree_plans btree/planner.c \
 	'if (info->reverse_sort != NULL)' 'if (index != NULL)'
@@ -60,3 +60,11 @@ mutation shape-unchecked-by-insert 095 hash/insert.c \
 	'fh_check_row_shape(&index);' ''
 mutation shape-unchecked-by-scan 095 hash/scan/probe.c \
 	'fh_check_row_shape(index);' ''
+mutation dropped-constraint-awaited 056 ddl/hooks.c \
+	'fx_forget_constraint(constraint);' '(void) 0;'
+mutation partition-not-inherited 056 ddl/retype.c \
+	'->connoinherit = false' '->connoinherit = true'
+mutation adopts-column-twice 056 ddl/adopt.c \
+	'	check_distinct_columns(index, constraint);' '(void) check_distinct_columns;'
+mutation adoption-simplifies 057 ddl/adopt.c \
+	'!heap_attisnull(index->rd_indextuple, Anum_pg_index_indexprs, NULL)' 'RelationGetIndexExpressions(index) != NIL'

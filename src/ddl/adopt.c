@@ -53,7 +53,9 @@ find_obstacle(Relation index, Oid table)
 		return "It is not valid.";
 	if (!index->rd_index->indisunique)
 		return "It is not unique.";
-	if (RelationGetIndexExpressions(index) != NIL)
+
+	/* RelationGetIndexExpressions() would run the owner's code as our caller. */
+	if (!heap_attisnull(index->rd_indextuple, Anum_pg_index_indexprs, NULL))
 		return "It contains expressions.";
 	if (fx_is_partial(index))
 		return "It is partial.";
@@ -64,6 +66,26 @@ find_obstacle(Relation index, Oid table)
 			return psprintf("Its column %d does not have the default operator class and collation.", i + 1);
 	}
 	return NULL;
+}
+
+/* Fail if an index has a column twice, which the definition of a constraint cannot. */
+static void
+check_distinct_columns(Relation index, const Constraint *constraint)
+{
+	const FormData_pg_index *form = index->rd_index;
+
+	for (int i = 1; i < form->indnkeyatts; i++)
+	{
+		for (int j = 0; j < i; j++)
+		{
+			if (form->indkey.values[i] == form->indkey.values[j])
+				ereport(ERROR,
+						(errcode(ERRCODE_DUPLICATE_COLUMN),
+						 errmsg("column \"%s\" appears twice in %s constraint",
+								get_attname(form->indrelid, form->indkey.values[i], false),
+								constraint->contype == CONSTR_PRIMARY ? "primary key" : "unique")));
+		}
+	}
 }
 
 /* An index that the command drops or rebuilds would be gone when its step comes. */
@@ -109,7 +131,10 @@ adoption_steps(Relation index, const Constraint *constraint)
 	return steps;
 }
 
-/* Return the steps to execute in place of one, which may be itself. */
+/*
+ * Return the steps to execute in place of one, which may be itself.  For a step
+ * that names an index, locks the table as the command will.
+ */
 static List *
 analyze_step(AlterTableStmt *command, AlterTableCmd *step)
 {
@@ -137,6 +162,7 @@ analyze_step(AlterTableStmt *command, AlterTableCmd *step)
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				 errmsg("cannot create a constraint using index \"%s\"", constraint->indexname),
 				 errdetail_internal("%s", obstacle)));
+	check_distinct_columns(index, constraint);
 
 	/*
 	 * 1.0 may have made it with a class that is the default only for want of

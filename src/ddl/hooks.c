@@ -19,6 +19,7 @@
 #include "access/transam.h"
 #include "access/xact.h"
 #include "base/method.h"
+#include "catalog/dependency.h"
 #include "catalog/objectaccess.h"
 #include "commands/event_trigger.h"
 #include "ddl/adopt.h"
@@ -51,7 +52,7 @@ prepare_command(Node *command, const char *text)
 	if (IsA(command, AlterTableStmt))
 	{
 		fx_adopt_indexes((AlterTableStmt *) command);
-		fx_lift_constraints((AlterTableStmt *) command);
+		fx_save_constraints((AlterTableStmt *) command);
 	}
 }
 
@@ -143,10 +144,40 @@ finish_new_relation(Oid relid)
 	if (fx_method_of(relation) != NULL)
 		fx_check_equality(relation, IsBinaryUpgrade ? WARNING : ERROR);
 	if (fx_is_fasthash(relid))
-		fx_put_back_constraint(relation);
+		fx_restore_constraint(relation);
 	index_close(relation, NoLock);
 
 	fx_check_method_option(relid);
+}
+
+/* React to what the object access hook reports of a whole relation. */
+static void
+relation_event(ObjectAccessType access, Oid relation)
+{
+	if (access == OAT_POST_CREATE)
+		finish_new_relation(relation);
+	else if (access == OAT_POST_ALTER)
+		fx_check_method_option(relation);
+}
+
+/* The same for a column, which may be a field of a row type. */
+static void
+column_event(ObjectAccessType access, Oid relation, AttrNumber column)
+{
+	if (access == OAT_POST_CREATE)
+		fx_check_added_field(relation);
+	else if (access == OAT_DROP)
+		fx_note_dropped_field(relation, column);
+}
+
+/* The same for a constraint.  argument is the hook's. */
+static void
+constraint_event(ObjectAccessType access, Oid constraint, const void *argument)
+{
+	/* A drop in order to rebuild is an internal one. */
+	if (access == OAT_DROP &&
+			 !(((const ObjectAccessDrop *) argument)->dropflags & PERFORM_DELETION_INTERNAL))
+		fx_forget_constraint(constraint);
 }
 
 static void
@@ -155,19 +186,12 @@ object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void
 	if (next_object_access)
 		next_object_access(access, catalog, object, column, argument);
 
-	if (catalog != RelationRelationId)
-		return;
-	if (column == 0)
-	{
-		if (access == OAT_POST_CREATE)
-			finish_new_relation(object);
-		else if (access == OAT_POST_ALTER)
-			fx_check_method_option(object);
-	}
-	else if (access == OAT_POST_CREATE)
-		fx_check_added_field(object);
-	else if (access == OAT_DROP)
-		fx_note_dropped_field(object, column);
+	if (catalog == ConstraintRelationId)
+		constraint_event(access, object, argument);
+	else if (catalog == RelationRelationId && column == 0)
+		relation_event(access, object);
+	else if (catalog == RelationRelationId)
+		column_event(access, object, (AttrNumber) column);
 }
 
 void

@@ -5,9 +5,18 @@
  *
  * That command, like SET EXPRESSION, prints each constraint on the column and
  * parses it again where no hook can fill in the method.  An index's definition
- * does name its method.  So the constraint is lifted off its index before the
- * command, and put back the moment that the index has been created again: before
- * its build, its partitions' indexes and the foreign keys that refer to it.
+ * does name its method, so we have the server rebuild the index, and restore the
+ * constraint ourselves:
+ *
+ * 1. Before the command, the dependencies are reversed.  The index then depends
+ * on the columns, and the constraint on the index.  The constraint stays in
+ * force, and event triggers see it.
+ *
+ * 2. The server drops the index, and with it the constraint.  If that is to drop
+ * one of its columns rather than to rebuild it, we are done.
+ *
+ * 3. The moment that the index has been created again, so is the constraint:
+ * before the build, the partitions' indexes and the foreign keys to it.
  *
  * The server does the rest as for any index.  It keeps the file if it can, and
  * restores the comment, the replica identity and the foreign keys.
@@ -18,9 +27,11 @@
 
 #include "access/genam.h"
 #include "access/relation.h"
+#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/index.h"
+#include "catalog/indexing.h"
 #include "catalog/partition.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
@@ -32,71 +43,64 @@
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 
-/* A constraint that waits for its index, which has the same name. */
-typedef struct FxLifted
+/* A constraint to create again with its index, which has the same name. */
+typedef struct FxSavedConstraint
 {
 	FormData_pg_constraint form;
 	char	   *comment;		/* or NULL */
 	SubTransactionId subxact;
-} FxLifted;
+} FxSavedConstraint;
 
 /* In TopTransactionContext, and empty between commands. */
-static List *lifted;
+static List *saved_constraints;
 
-/* Make an index depend on its columns, as a bare one does, and not on its constraint. */
+/* Note a constraint and its comment for step 3. */
 static void
-make_bare(Oid indexid)
-{
-	Relation	index = index_open(indexid, AccessExclusiveLock);
-	ObjectAddress self;
-	ObjectAddress column;
-
-	deleteDependencyRecordsForClass(RelationRelationId, indexid, ConstraintRelationId, DEPENDENCY_INTERNAL);
-	ObjectAddressSet(self, RelationRelationId, indexid);
-	for (int i = 0; i < IndexRelationGetNumberOfAttributes(index); i++)
-	{
-		ObjectAddressSubSet(column, RelationRelationId, index->rd_index->indrelid,
-							index->rd_index->indkey.values[i]);
-		recordDependencyOn(&self, &column, DEPENDENCY_AUTO);
-	}
-	index_close(index, NoLock);
-}
-
-static void
-remember(const FormData_pg_constraint *form)
+save_constraint(const FormData_pg_constraint *form)
 {
 	char	   *comment = GetComment(form->oid, ConstraintRelationId, 0);
 	MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
-	FxLifted   *entry = palloc(sizeof(FxLifted));
+	FxSavedConstraint *saved = palloc(sizeof(FxSavedConstraint));
 
-	entry->form = *form;
-	entry->comment = comment != NULL ? pstrdup(comment) : NULL;
-	entry->subxact = GetCurrentSubTransactionId();
-	lifted = lappend(lifted, entry);
+	saved->form = *form;
+	saved->comment = comment != NULL ? pstrdup(comment) : NULL;
+	saved->subxact = GetCurrentSubTransactionId();
+	saved_constraints = lappend(saved_constraints, saved);
 	MemoryContextSwitchTo(outer);
 }
 
-/* Remove a constraint, and those of its partitions, but leave their indexes. */
+/*
+ * Make a constraint a part of its index, which depends on the columns in its
+ * stead.  Those of partitions need no change, as they are dropped with it.
+ *
+ * The table is locked.  Leaves the index locked exclusively.
+ */
 static void
-lift(const FormData_pg_constraint *form)
+reverse_dependencies(const FormData_pg_constraint *form)
 {
-	ObjectAddress constraint;
-	ListCell   *cell;
+	Relation	relation = index_open(form->conindid, AccessExclusiveLock);
+	ObjectAddress index = {RelationRelationId, form->conindid, 0};
+	ObjectAddress constraint = {ConstraintRelationId, form->oid, 0};
 
-	remember(form);
-	foreach(cell, find_all_inheritors(form->conindid, AccessExclusiveLock, NULL))
-		make_bare(lfirst_oid(cell));
-	CommandCounterIncrement();
+	deleteDependencyRecordsForClass(RelationRelationId, form->conindid, ConstraintRelationId, DEPENDENCY_INTERNAL);
+	deleteDependencyRecordsForClass(ConstraintRelationId, form->oid, RelationRelationId, DEPENDENCY_AUTO);
 
-	ObjectAddressSet(constraint, ConstraintRelationId, form->oid);
-	performDeletion(&constraint, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+	recordDependencyOn(&constraint, &index, DEPENDENCY_INTERNAL);
+	for (int i = 0; i < IndexRelationGetNumberOfAttributes(relation); i++)
+	{
+		ObjectAddress column = {RelationRelationId, form->conrelid, relation->rd_index->indkey.values[i]};
+
+		recordDependencyOn(&index, &column, DEPENDENCY_AUTO);
+	}
+	index_close(relation, NoLock);
 	CommandCounterIncrement();
 }
 
-/* Lift those constraints of table that command, which is for root, will rebuild. */
+/* Take step 1 for a locked table, which is root, the command's own, or inherits from it. */
 static void
-lift_from_table(const AlterTableStmt *command, Oid root, Oid tableid)
+prepare_table(const AlterTableStmt *command, Oid root, Oid tableid)
 {
 	Relation	table = relation_open(tableid, NoLock);
 	List	   *indexes = RelationGetIndexList(table);
@@ -108,21 +112,23 @@ lift_from_table(const AlterTableStmt *command, Oid root, Oid tableid)
 		Oid			index = lfirst_oid(cell);
 		const FormData_pg_constraint *form = fx_is_fasthash(index) ? fx_key_constraint(index) : NULL;
 
-		/*
-		 * A partition's index goes with its parent, and what is dropped stays
-		 * so.
-		 */
-		if (form == NULL || get_rel_relispartition(index) || fx_command_drops_column(command, index) ||
-			(tableid == root && fx_command_has_step(command, AT_DropConstraint, NameStr(form->conname))))
+		/* A partition's index goes with its parent. */
+		if (form == NULL || get_rel_relispartition(index) || !fx_command_rebuilds(command, index))
 			continue;
-		if (fx_command_rebuilds(command, index))
-			lift(form);
+		if (tableid == root && fx_command_has_step(command, AT_DropConstraint, NameStr(form->conname)))
+			continue;
+
+		save_constraint(form);
+		reverse_dependencies(form);
 	}
 }
 
-/* Lift the constraints on fasthash whose indexes command will create again. */
+/*
+ * Take step 1 for the constraints on fasthash whose columns command changes.
+ * Locks the tables as the command will.
+ */
 void
-fx_lift_constraints(AlterTableStmt *command)
+fx_save_constraints(AlterTableStmt *command)
 {
 	Oid			root;
 	ListCell   *cell;
@@ -138,21 +144,41 @@ fx_lift_constraints(AlterTableStmt *command)
 	if (command->relation->inh)
 	{
 		foreach(cell, find_all_inheritors(root, AccessExclusiveLock, NULL))
-			lift_from_table(command, root, lfirst_oid(cell));
+			prepare_table(command, root, lfirst_oid(cell));
 	}
 
 	/*
-	 * With ONLY, partitions keep their own indexes, and a bare parent could
+	 * With ONLY, partitions keep their own indexes, and the new parent could
 	 * attach one that has no constraint.  Let that command fail instead.
 	 */
 	else if (get_rel_relkind(root) != RELKIND_PARTITIONED_TABLE)
-		lift_from_table(command, root, root);
+		prepare_table(command, root, root);
 }
 
-static void
-put_back(Relation index, const FxLifted *entry)
+/* Step 2: a constraint is being dropped for good, and so must not come back. */
+void
+fx_forget_constraint(Oid constraint)
 {
-	const FormData_pg_constraint *form = &entry->form;
+	ListCell   *cell;
+
+	foreach(cell, saved_constraints)
+	{
+		const FxSavedConstraint *saved = lfirst(cell);
+
+		/*
+		 * What an event trigger does in a subtransaction could be rolled
+		 * back.
+		 */
+		if (saved->form.oid == constraint && saved->subxact == GetCurrentSubTransactionId())
+			saved_constraints = foreach_delete_current(saved_constraints, cell);
+	}
+}
+
+/* Create a saved constraint on a new index, as ADD CONSTRAINT ... USING INDEX does. */
+static void
+create_constraint(Relation index, const FxSavedConstraint *saved)
+{
+	const FormData_pg_constraint *form = &saved->form;
 	Relation	table = relation_open(form->conrelid, NoLock);
 	bits16		flags = INDEX_CONSTR_CREATE_UPDATE_INDEX | INDEX_CONSTR_CREATE_REMOVE_OLD_DEPS;
 	ObjectAddress constraint;
@@ -167,62 +193,80 @@ put_back(Relation index, const FxLifted *entry)
 	constraint = index_constraint_create(table, RelationGetRelid(index), InvalidOid, BuildIndexInfo(index),
 										 NameStr(form->conname), form->contype, flags,
 										 allowSystemTableMods, true);
-	CreateComments(constraint.objectId, ConstraintRelationId, 0, entry->comment);
+	CreateComments(constraint.objectId, ConstraintRelationId, 0, saved->comment);
 	relation_close(table, NoLock);
 }
 
 /*
  * A partition's new index is a copy of its parent, constraint and all.  But the
- * server, which set out to make a bare index, does not link the constraints.
+ * server, which set out to make a mere index, has left that constraint on its own.
+ * Make it what the server makes under a parent constraint.
  */
 static void
 link_to_parent(Oid index)
 {
 	const FormData_pg_constraint *own = fx_key_constraint(index);
 	const FormData_pg_constraint *parent = fx_key_constraint(get_partition_parent(index, false));
+	Relation	catalog;
+	HeapTuple	tuple;
 
-	if (own != NULL && parent != NULL && !OidIsValid(own->conparentid))
-		ConstraintSetParentConstraint(own->oid, parent->oid, own->conrelid);
+	if (own == NULL || parent == NULL || OidIsValid(own->conparentid))
+		return;
+
+	catalog = table_open(ConstraintRelationId, RowExclusiveLock);
+	tuple = SearchSysCacheCopy1(CONSTROID, ObjectIdGetDatum(own->oid));
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for constraint %u", own->oid);
+	((Form_pg_constraint) GETSTRUCT(tuple))->connoinherit = false;
+	CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
+	table_close(catalog, RowExclusiveLock);
+	CommandCounterIncrement();
+
+	ConstraintSetParentConstraint(own->oid, parent->oid, own->conrelid);
 }
 
-/* Give a fasthash index that has just been created the constraint that awaits it, if any. */
+/*
+ * Step 3: give a fasthash index that has just been created the constraint that
+ * was saved for it, if any.  The index and its table are locked.
+ */
 void
-fx_put_back_constraint(Relation index)
+fx_restore_constraint(Relation index)
 {
 	ListCell   *cell;
 
 	if (index->rd_rel->relispartition)
 		link_to_parent(RelationGetRelid(index));
 
-	foreach(cell, lifted)
+	foreach(cell, saved_constraints)
 	{
-		const FxLifted *entry = lfirst(cell);
+		const FxSavedConstraint *saved = lfirst(cell);
 
-		if (entry->form.conrelid == index->rd_index->indrelid &&
-			strcmp(NameStr(entry->form.conname), RelationGetRelationName(index)) == 0)
+		if (saved->form.conrelid == index->rd_index->indrelid &&
+			strcmp(NameStr(saved->form.conname), RelationGetRelationName(index)) == 0)
 		{
-			put_back(index, entry);
-			lifted = foreach_delete_current(lifted, cell);
+			create_constraint(index, saved);
+			saved_constraints = foreach_delete_current(saved_constraints, cell);
 		}
 	}
 }
 
-/* Another extension's hook may have skipped the command.  No constraint is lost for that. */
+/* Another extension's hook may have skipped the command.  Step 1 must not commit then. */
 static void
 end_transaction(XactEvent event, void *argument)
 {
-	if (lifted != NIL && (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE))
+	if (saved_constraints != NIL && (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE))
 		elog(ERROR, "ALTER TABLE did not rebuild the index of constraint \"%s\"",
-			 NameStr(((FxLifted *) linitial(lifted))->form.conname));
-	lifted = NIL;
+			 NameStr(((FxSavedConstraint *) linitial(saved_constraints))->form.conname));
+	saved_constraints = NIL;
 }
 
+/* Forget the constraints of a command that has been rolled back. */
 static void
 end_subtransaction(SubXactEvent event, SubTransactionId subxact, SubTransactionId parent, void *argument)
 {
-	while (event == SUBXACT_EVENT_ABORT_SUB && lifted != NIL &&
-		   ((FxLifted *) llast(lifted))->subxact >= subxact)
-		lifted = list_delete_last(lifted);
+	while (event == SUBXACT_EVENT_ABORT_SUB && saved_constraints != NIL &&
+		   ((FxSavedConstraint *) llast(saved_constraints))->subxact >= subxact)
+		saved_constraints = list_delete_last(saved_constraints);
 }
 
 void

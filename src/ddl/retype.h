@@ -12,7 +12,8 @@
 #include "utils/relcache.h"
 
 extern void fx_retype_init(void);
-extern void fx_lift_constraints(AlterTableStmt *command);
-extern void fx_put_back_constraint(Relation index);
+extern void fx_save_constraints(AlterTableStmt *command);
+extern void fx_forget_constraint(Oid constraint);
+extern void fx_restore_constraint(Relation index);
 
 #endif							/* FX_RETYPE_H */
