@@ -101,7 +101,7 @@ my %probes = (
 	],
 	'Foreign key to the index' => [ $indexed, $reference, qr/^1$/, qr/foreign keys/ ],
 	'Foreign key to a newer btree on the same columns' =>
-	  [ "$indexed CREATE UNIQUE INDEX ON t (k);", $reference, qr/^1$/, qr/foreign keys/ ],
+	  [ "$indexed CREATE UNIQUE INDEX ON t (k);", $reference, qr/^1$/ ],
 	'REFRESH MATERIALIZED VIEW CONCURRENTLY' => [
 		"$table CREATE MATERIALIZED VIEW m AS TABLE t; CREATE UNIQUE INDEX ON m USING METHOD (k);",
 		'INSERT INTO t VALUES (2, 2); REFRESH MATERIALIZED VIEW CONCURRENTLY m; SELECT k FROM m',

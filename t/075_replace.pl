@@ -41,11 +41,17 @@ $node->safe_psql(
 	CREATE UNIQUE INDEX totals_id ON totals (id);
 
 	-- This index records which fields its row type has.
-	CREATE SCHEMA shapes;
-	CREATE TYPE shapes.pair AS (x int, gone int, y int);
-	ALTER TYPE shapes.pair DROP ATTRIBUTE gone;
-	CREATE TABLE shapes.pairs AS SELECT ROW(g, g)::shapes.pair AS k FROM generate_series(1, 10) g;
-	CREATE INDEX ON shapes.pairs USING fasthash (k);
+	CREATE SCHEMA apart;
+	CREATE TYPE apart.pair AS (x int, gone int, y int);
+	ALTER TYPE apart.pair DROP ATTRIBUTE gone;
+	CREATE TABLE apart.pairs AS SELECT ROW(g, g)::apart.pair AS k FROM generate_series(1, 10) g;
+	CREATE INDEX ON apart.pairs USING fasthash (k);
+
+	-- This foreign key needs the newer of two indexes, which pg_upgrade keeps in that order.
+	CREATE TABLE apart.days (day date);
+	CREATE UNIQUE INDEX days_fasthash ON apart.days USING fasthash (day);
+	CREATE UNIQUE INDEX days_btree ON apart.days (day);
+	ALTER TABLE apart.days ADD previous timestamp REFERENCES apart.days (day);
 
 	-- No check of this foreign key could pass.
 	SET session_replication_role = replica;
@@ -210,7 +216,7 @@ like(
 	'the advice knows which servers need a btree to apply changes');
 
 $node->safe_psql('postgres',
-	'ALTER SUBSCRIPTION s SET (slot_name = NONE); DROP SUBSCRIPTION s; DROP TABLE feed, shapes.pairs; DROP EXTENSION fasthash'
+	'ALTER SUBSCRIPTION s SET (slot_name = NONE); DROP SUBSCRIPTION s; DROP TABLE feed; DROP SCHEMA apart CASCADE; DROP EXTENSION fasthash'
 );
 is($node->safe_psql('postgres', $methods), $btrees, 'the btrees outlive the extension');
 

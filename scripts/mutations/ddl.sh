@@ -68,3 +68,11 @@ mutation adopts-column-twice 056 ddl/adopt.c \
 	'	check_distinct_columns(index, constraint);' '(void) check_distinct_columns;'
 mutation adoption-simplifies 057 ddl/adopt.c \
 	'!heap_attisnull(index->rd_indextuple, Anum_pg_index_indexprs, NULL)' 'RelationGetIndexExpressions(index) != NIL'
+mutation foreign-key-meets-ours 096 ddl/hooks.c \
+	'fx_hide_unfit_indexes((AlterTableStmt *) command);' ''
+mutation index-stays-hidden 096 ddl/foreign_key.c \
+	'set_valid(lfirst_oid(cell), true);' '(void) 0;'
+mutation hidden-outlives-rollback 096 ddl/foreign_key.c \
+	'event == SUBXACT_EVENT_ABORT_SUB' 'false'
+mutation new-column-taken-to-fit 096 ddl/alter.c \
+	'type = LookupTypeNameOid(NULL, &name, true);' '(void) name;'

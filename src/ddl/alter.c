@@ -11,6 +11,7 @@
 #include "commands/tablecmds.h"
 #include "compat/compat.h"
 #include "ddl/alter.h"
+#include "parser/parse_type.h"
 #include "utils/lsyscache.h"
 
 /* Lock the table, and check its owner, as command will.  Returns InvalidOid if there is none. */
@@ -34,6 +35,35 @@ fx_command_has_step(const AlterTableStmt *command, AlterTableType kind, const ch
 			return true;
 	}
 	return false;
+}
+
+/*
+ * Return the type that a column of table will have after command, or InvalidOid
+ * if there is no such column, or its type is not one of pg_type, as serial is not.
+ */
+Oid
+fx_column_type_after(const AlterTableStmt *command, Oid table, const char *column)
+{
+	Oid			type = get_atttype(table, get_attnum(table, column));
+	ListCell   *cell;
+
+	foreach(cell, command->cmds)
+	{
+		const AlterTableCmd *step = lfirst_node(AlterTableCmd, cell);
+		const ColumnDef *definition = (ColumnDef *) step->def;
+
+		if ((step->subtype == AT_AlterColumnType && strcmp(step->name, column) == 0) ||
+			(step->subtype == AT_AddColumn && strcmp(definition->colname, column) == 0 &&
+			 !(step->missing_ok && OidIsValid(type))))
+		{
+			TypeName	name = *definition->typeName;
+
+			/* Leave it to the command to complain of a modifier. */
+			name.typmods = NIL;
+			type = LookupTypeNameOid(NULL, &name, true);
+		}
+	}
+	return type;
 }
 
 /* Has command a step of this kind for a column of an index without expressions? */

@@ -12,6 +12,7 @@
 
 extern Oid	fx_lock_altered_table(AlterTableStmt *command);
 extern bool fx_command_has_step(const AlterTableStmt *command, AlterTableType kind, const char *name);
+extern Oid	fx_column_type_after(const AlterTableStmt *command, Oid table, const char *column);
 extern bool fx_command_rebuilds(const AlterTableStmt *command, Oid index);
 extern bool fx_command_drops_column(const AlterTableStmt *command, Oid index);
 

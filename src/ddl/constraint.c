@@ -38,19 +38,22 @@
 #define BTREE_HINT \
 	"Leave the constraint a btree, and turn on \"fasthash.accelerate_btree\" to fill it faster."
 
-/* Is this relation, which need not exist, a fasthash index? */
+/* Return the method of a relation, which need not exist or be locked, if it is one of ours. */
+const FxMethod *
+fx_method_of_oid(Oid relation)
+{
+	Oid			am = GetSysCacheOid1(RELOID, Anum_pg_class_relam, ObjectIdGetDatum(relation));
+
+	return am >= FirstNormalObjectId ? fx_method_named(get_am_name(am)) : NULL;
+}
+
+/* Is this relation, which need not exist or be locked, a fasthash index? */
 bool
 fx_is_fasthash(Oid relation)
 {
-	HeapTuple	tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
-	Oid			am;
+	const FxMethod *method = fx_method_of_oid(relation);
 
-	if (!HeapTupleIsValid(tuple))
-		return false;
-	am = ((Form_pg_class) GETSTRUCT(tuple))->relam;
-	ReleaseSysCache(tuple);
-
-	return am >= FirstNormalObjectId && am == get_am_oid(FX_KEY_METHOD, true);
+	return method != NULL && strcmp(method->name, FX_KEY_METHOD) == 0;
 }
 
 /* Read the primary key or unique constraint that index backs.  Returns NULL if there is none. */
@@ -108,6 +111,13 @@ fx_constraints_of(Node *element)
 	return NIL;
 }
 
+/* Return the option that names fasthash as the method of a constraint. */
+DefElem *
+fx_make_method_option(void)
+{
+	return makeDefElem(METHOD_OPTION, (Node *) makeString(FX_KEY_METHOD), -1);
+}
+
 static void
 choose_method(Constraint *constraint)
 {
@@ -161,7 +171,7 @@ fx_set_method_option(Oid index)
 	AlterTableCmd *step = makeNode(AlterTableCmd);
 
 	step->subtype = AT_SetRelOptions;
-	step->def = (Node *) list_make1(makeDefElem(METHOD_OPTION, (Node *) makeString(FX_KEY_METHOD), -1));
+	step->def = (Node *) list_make1(fx_make_method_option());
 	command->objtype = OBJECT_INDEX;
 	command->relation = makeRangeVar(get_namespace_name(get_rel_namespace(index)), get_rel_name(index), -1);
 	command->cmds = list_make1(step);
@@ -171,32 +181,38 @@ fx_set_method_option(Oid index)
 	EventTriggerAlterTableEnd();
 }
 
+/*
+ * Return a copy of an object's row, with what the current command has done to
+ * it, or NULL.  The catalog's first column is the OID, on which it has oid_index.
+ */
+HeapTuple
+fx_read_latest_row(Relation catalog, Oid oid_index, Oid object)
+{
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(object));
+	scan = systable_beginscan(catalog, oid_index, true, SnapshotSelf, 1, &key);
+	tuple = heap_copytuple(systable_getnext(scan));
+	systable_endscan(scan);
+
+	return tuple;
+}
+
 /* Read a relation's options, with what the current command has done to them. */
 static List *
 latest_options(Oid relation)
 {
 	Relation	catalog = table_open(RelationRelationId, AccessShareLock);
-	List	   *options = NIL;
-	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple	tuple;
+	HeapTuple	tuple = fx_read_latest_row(catalog, ClassOidIndexId, relation);
+	bool		isnull = true;
+	Datum		array = tuple == NULL ? (Datum) 0 :
+	heap_getattr(tuple, Anum_pg_class_reloptions, RelationGetDescr(catalog), &isnull);
 
-	ScanKeyInit(&key, Anum_pg_class_oid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(relation));
-	scan = systable_beginscan(catalog, ClassOidIndexId, true, SnapshotSelf, 1, &key);
-	tuple = systable_getnext(scan);
-	if (HeapTupleIsValid(tuple))
-	{
-		bool		isnull;
-		Datum		array = heap_getattr(tuple, Anum_pg_class_reloptions,
-										 RelationGetDescr(catalog), &isnull);
-
-		if (!isnull)
-			options = untransformRelOptions(array);
-	}
-	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
 
-	return options;
+	return isnull ? NIL : untransformRelOptions(array);
 }
 
 /* Refuse a relation just created or altered, if it needs the option and lacks it. */

@@ -24,6 +24,7 @@
 #include "commands/event_trigger.h"
 #include "ddl/adopt.h"
 #include "ddl/constraint.h"
+#include "ddl/foreign_key.h"
 #include "ddl/hooks.h"
 #include "ddl/retype.h"
 #include "ddl/rowtype.h"
@@ -53,6 +54,7 @@ prepare_command(Node *command, const char *text)
 	{
 		fx_adopt_indexes((AlterTableStmt *) command);
 		fx_save_constraints((AlterTableStmt *) command);
+		fx_hide_unfit_indexes((AlterTableStmt *) command);
 	}
 }
 
@@ -174,8 +176,11 @@ column_event(ObjectAccessType access, Oid relation, AttrNumber column)
 static void
 constraint_event(ObjectAccessType access, Oid constraint, const void *argument)
 {
+	if (access == OAT_POST_CREATE)
+		fx_unhide_indexes_after(constraint);
+
 	/* A drop in order to rebuild is an internal one. */
-	if (access == OAT_DROP &&
+	else if (access == OAT_DROP &&
 			 !(((const ObjectAccessDrop *) argument)->dropflags & PERFORM_DELETION_INTERNAL))
 		fx_forget_constraint(constraint);
 }
@@ -203,6 +208,7 @@ fx_schema_init(void)
 
 	ProcessUtility_hook = process_utility;
 	object_access_hook = object_access;
+	fx_foreign_key_init();
 	fx_retype_init();
 	fx_row_type_init();
 }
