@@ -74,5 +74,9 @@ mutation index-stays-hidden 096 ddl/foreign_key.c \
 	'set_valid(lfirst_oid(cell), true);' '(void) 0;'
 mutation hidden-outlives-rollback 096 ddl/foreign_key.c \
 	'event == SUBXACT_EVENT_ABORT_SUB' 'false'
+mutation mirror-needs-no-hashes 098 opclass/equality.c \
+	'examine_operator(column, equality);' '(void) 0;'
+mutation part-needs-no-hashes 098 opclass/equality.c \
+	'examine_operator(column, entry->eq_opr);' '(void) 0;'
 mutation new-column-taken-to-fit 096 ddl/alter.c \
 	'type = LookupTypeNameOid(NULL, &name, true);' '(void) name;'

@@ -21,6 +21,7 @@
 #include "base/method.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_opclass.h"
+#include "catalog/pg_operator.h"
 #include "catalog/pg_range.h"
 #include "commands/defrem.h"
 #include "funcapi.h"
@@ -28,6 +29,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/regproc.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 
@@ -128,6 +130,22 @@ note_ignored_collation(FxColumn *column, const char *remedy)
 				 remedy);
 }
 
+/*
+ * Note an equality that is not declared HASHES.  The server then never hashes
+ * by it, and so nothing has tried whether a hash function agrees with it.
+ */
+static void
+examine_operator(FxColumn *column, Oid equality)
+{
+	HeapTuple	tuple = SearchSysCacheCopy1(OPEROID, ObjectIdGetDatum(equality));
+
+	if (HeapTupleIsValid(tuple) && !((Form_pg_operator) GETSTRUCT(tuple))->oprcanhash)
+		note_problem(column,
+					 psprintf("Operator %s is not declared HASHES, so equal values may have different hashes.",
+							  format_operator(equality)),
+					 "Use fastbtree or btree, unless the operator can be declared HASHES.");
+}
+
 static void examine_hash(FxColumn *column, Oid type, Oid collation);
 
 /*
@@ -137,10 +155,16 @@ static void examine_hash(FxColumn *column, Oid type, Oid collation);
 static void
 examine_part(FxColumn *column, Oid type, Oid collation)
 {
-	examine_hash(column, getBaseType(type), collation);
+	const TypeCacheEntry *entry;
 
-	if (column->problem == NULL &&
-		!OidIsValid(lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_HASH_PROC)->hash_proc))
+	examine_hash(column, getBaseType(type), collation);
+	if (column->problem != NULL)
+		return;
+
+	entry = lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_HASH_PROC);
+	if (OidIsValid(entry->hash_proc))
+		examine_operator(column, entry->eq_opr);
+	else
 		note_problem(column,
 					 psprintf("The values contain type %s, for which the server finds no hash function.",
 							  format_type_be(type)),
@@ -228,6 +252,23 @@ examine_function(FxColumn *column)
 	}
 }
 
+/*
+ * Examine the equality of a fasthash class that has its function from a class
+ * of core's hash, as a mirror has.  Whoever writes a function for fasthash
+ * alone vouches for it.
+ */
+static void
+examine_mirrored_equality(FxColumn *column)
+{
+	const FormData_pg_opclass *class = &column->class_form;
+	Oid			equality = class_equality(column->class, class->opcmethod);
+	RegProcedure function;
+
+	if (column->method->model == HASH_AM_OID && get_op_hash_functions(equality, &function, NULL) &&
+		function == get_opfamily_proc(class->opcfamily, class->opcintype, class->opcintype, 1))
+		examine_operator(column, equality);
+}
+
 /* Note a class that the type has, or may have, merely fallen back on. */
 static void
 examine_class(FxColumn *column)
@@ -271,19 +312,21 @@ examine_column(Oid index, int position, const FxMethod *method, FxColumn *column
 
 	examine_function(column);
 	if (column->problem == NULL)
+		examine_mirrored_equality(column);
+	if (column->problem == NULL)
 		examine_class(column);
 	return true;
 }
 
-/* Report certain problems at level and with code, and if asked warn of the rest. */
+/* Report certain problems at level and with code, and if asked warn of the others. */
 static void
-report_problems(Relation index, int level, int code, bool doubts)
+report_problems(Relation index, int level, int code, bool also_uncertain)
 {
 	FxColumn	column;
 
 	for (int i = 0; examine_column(RelationGetRelid(index), i, fx_method_of(index), &column); i++)
 	{
-		if (column.problem == NULL || !(column.certain || doubts))
+		if (column.problem == NULL || !(column.certain || also_uncertain))
 			continue;
 
 		ereport(column.certain ? level : WARNING,
@@ -309,6 +352,7 @@ fx_verify_equality(Relation index)
 	report_problems(index, ERROR, ERRCODE_INDEX_CORRUPTED, true);
 }
 
+/* Add a row to result for each column of an index that has a problem. */
 static void
 list_problems(ReturnSetInfo *result, Oid index, const FxMethod *method)
 {
