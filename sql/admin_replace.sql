@@ -217,5 +217,31 @@ SELECT count(*), fasthash_verify('pv', true) FROM pg_indexes WHERE schemaname = 
 DROP INDEX pv;
 SELECT count(*) FROM pg_indexes WHERE schemaname = 'replacing' AND tablename ~ '^p';
 
+-- Expressions are simplified as under REINDEX: by the owner of each table, in a
+-- restricted operation.  A new session has not cached the result.
+CREATE FUNCTION zero() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$
+BEGIN
+    IF current_setting('replacing.report', true) = 'on' THEN
+        RAISE WARNING 'runs as %, with path %', nullif(current_user, session_user), current_setting('search_path');
+        PERFORM set_config('work_mem', '77kB', false);
+        BEGIN
+            PERFORM set_config('role', session_user, true);
+            RAISE 'became the caller';
+        EXCEPTION WHEN insufficient_privilege THEN
+        END;
+    END IF;
+    RETURN 0;
+END $$;
+CREATE TABLE theirs (k int);
+ALTER TABLE theirs OWNER TO regress_fasthash_replacer;
+CREATE INDEX theirs_old ON theirs ((k + zero())) WHERE k > zero();
+CREATE INDEX theirs_new ON theirs USING fasthash ((k + zero())) WHERE k > zero();
+\connect
+SET replacing.report = on;
+SELECT fasthash_replace_index('replacing.theirs_old', 'replacing.theirs_new');
+SELECT current_user = session_user AS as_before, current_setting('work_mem') <> '77kB' AS settings_as_before;
+RESET replacing.report;
+
+SET client_min_messages = warning;
 DROP SCHEMA replacing CASCADE;
 DROP ROLE regress_fasthash_replacer;

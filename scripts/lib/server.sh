@@ -156,7 +156,9 @@ use_server()
 	trap stop_clusters EXIT
 	trap 'exit 130' INT TERM HUP
 
-	if [[ ! -e $run/ready || ($destdir && $pg_config -nt $run/ready) ]]; then
+	# A copy is stale once the server has been updated, or has gained a library.
+	if [[ ! -e $run/ready ||
+		($destdir && ($pg_config -nt $run/ready || $("$pg_config" --pkglibdir) -nt $run/ready)) ]]; then
 		rm -rf "$run"
 		mkdir -p "$run/tree"
 		if [[ $destdir ]]; then

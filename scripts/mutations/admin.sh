@@ -36,3 +36,13 @@ mutation verify-one-partition 077 admin/verify.c \
 	'list_truncate(find_inheritance_children(indexid, NoLock), 1)'
 mutation replace-by-partial admin_replace admin/substitute.c \
 	'fx_is_partial(old) != fx_is_partial(new)' 'false'
+mutation replace-as-caller admin_replace admin/substitute.c \
+	'table->rd_rel->relowner' '(Oid) 10'
+mutation replace-unfit-for-old-snapshots admin_snapshots admin/substitute.c \
+	'	check_usable_by_all(table, old, new);' '(void) check_usable_by_all;'
+mutation replace-keeps-check-xmin admin_snapshots admin/replace.c \
+	'form->indcheckxmin = false;' ''
+mutation replace-managed 097 admin/substitute.c \
+	'if (extension != NULL)' 'if (false)'
+mutation replace-drops-namesake 097 admin/replace.c \
+	'SearchSysCacheExists1(RELOID, ObjectIdGetDatum(index))' 'false'

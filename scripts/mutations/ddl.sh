@@ -78,5 +78,9 @@ mutation mirror-needs-no-hashes 098 opclass/equality.c \
 	'examine_operator(column, equality);' '(void) 0;'
 mutation part-needs-no-hashes 098 opclass/equality.c \
 	'examine_operator(column, entry->eq_opr);' '(void) 0;'
+mutation anybodys-list-counts 097 ddl/managed.c \
+	'getExtensionOfObject(RelationRelationId, listid) != extension' 'false'
+mutation chunk-gets-btree 097 ddl/hooks.c \
+	'fx_copy_method_to_chunk((AlterTableStmt *) command);' '(void) 0;'
 mutation new-column-taken-to-fit 096 ddl/alter.c \
 	'type = LookupTypeNameOid(NULL, &name, true);' '(void) name;'

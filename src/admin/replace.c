@@ -8,6 +8,9 @@
  * expects a new index that is a fresh twin of the old, so ours is made to look
  * like one beforehand, and gets back afterwards what was its own.
  *
+ * The old index goes by an ordinary DROP INDEX, so that event triggers and audit
+ * tools see it.  Both indexes keep their names until then.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
@@ -33,11 +36,12 @@
 #include "commands/defrem.h"
 #include "commands/tablecmds.h"
 #include "ddl/constraint.h"
+#include "executor/spi.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -48,7 +52,9 @@ typedef struct FxPair
 	Oid			table;
 	Oid			old;
 	Oid			new;
-	Oid			parent;			/* of new when we are done, or InvalidOid */
+	Oid			old_parent;		/* of old when it is dropped, or InvalidOid */
+	Oid			new_parent;		/* of new when we are done, or InvalidOid */
+	char	   *name;			/* of old, and of new when we are done */
 } FxPair;
 
 PG_FUNCTION_INFO_V1(fasthash_replace_index);
@@ -160,8 +166,9 @@ collect_partitions(List **pairs, Relation old, Relation new)
 		FxPair		pair = {IndexGetRelation(lfirst_oid(cell), false), lfirst_oid(cell)};
 		Relation	partition = table_open(pair.table, AccessExclusiveLock);
 
-		pair.parent = RelationGetRelid(new);
-		pair.new = index_get_partition(partition, pair.parent);
+		pair.old_parent = RelationGetRelid(old);
+		pair.new_parent = RelationGetRelid(new);
+		pair.new = index_get_partition(partition, pair.new_parent);
 		table_close(partition, NoLock);
 		if (!OidIsValid(pair.new))
 			break;
@@ -195,9 +202,10 @@ collect_pairs(List **pairs, FxPair pair)
 	 * index.
 	 */
 	CheckTableNotInUse(table, "replace an index of");
-	fx_check_substitute(old, new);
+	fx_check_substitute(table, old, new);
 	lock_referencing_parents(pair.old);
 
+	pair.name = pstrdup(RelationGetRelationName(old));
 	*pairs = lappend(*pairs, memcpy(palloc(sizeof(pair)), &pair, sizeof(pair)));
 	if (old->rd_rel->relkind == RELKIND_PARTITIONED_INDEX)
 		collect_partitions(pairs, old, new);
@@ -255,7 +263,7 @@ set_method_option(Oid index)
 {
 	Relation	catalog = table_open(RelationRelationId, RowExclusiveLock);
 	HeapTuple	tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(index));
-	List	   *option = list_make1(makeDefElem("method", (Node *) makeString(FX_KEY_METHOD), -1));
+	List	   *option = list_make1(fx_make_method_option());
 	int			column = Anum_pg_class_reloptions;
 	bool		isnull;
 	Datum		options = SysCacheGetAttr(RELOID, tuple, Anum_pg_class_reloptions, &isnull);
@@ -302,6 +310,7 @@ take_dependencies(Oid index, bool columns)
 	return taken;
 }
 
+/* Put back the rows that take_dependencies() returned. */
 static void
 restore_dependencies(List *taken)
 {
@@ -337,9 +346,32 @@ copy_statistics_targets(const FxPair *pair)
 	table_close(catalog, RowExclusiveLock);
 }
 
+/*
+ * The planner uses an index with indcheckxmin only once its row of pg_index is
+ * older than all running transactions, and the swap updates that row.  But
+ * fx_check_substitute() has seen that no snapshot needs the flag any more.
+ */
+static void
+clear_check_xmin(Oid index)
+{
+	Relation	catalog = table_open(IndexRelationId, RowExclusiveLock);
+	HeapTuple	tuple = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(index));
+	Form_pg_index form;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for index %u", index);
+	form = (Form_pg_index) GETSTRUCT(tuple);
+	if (form->indcheckxmin)
+	{
+		form->indcheckxmin = false;
+		CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
+	}
+	table_close(catalog, RowExclusiveLock);
+}
+
 /* Leave the new index of a pair ready to receive what the old one has. */
 static void
-make_room(const FxPair *pair)
+prepare_new_index(const FxPair *pair)
 {
 	if (fx_key_constraint(pair->old) != NULL && fx_is_fasthash(pair->new))
 		set_method_option(pair->new);
@@ -347,6 +379,7 @@ make_room(const FxPair *pair)
 		DeleteComments(pair->new, RelationRelationId, 0);
 	RemoveStatistics(pair->new, 0);
 	copy_statistics_targets(pair);
+	clear_check_xmin(pair->new);
 }
 
 /* Have CLUSTER use the new index, or none if its method has no order. */
@@ -360,7 +393,7 @@ mark_clustered(const FxPair *pair)
 	if (!possible)
 		ereport(NOTICE,
 				(errmsg("table \"%s\" is no longer clustered on index \"%s\"",
-						RelationGetRelationName(table), RelationGetRelationName(new))));
+						RelationGetRelationName(table), pair->name)));
 	mark_index_clustered(table, possible ? pair->new : InvalidOid, true);
 	CommandCounterIncrement();
 
@@ -368,30 +401,68 @@ mark_clustered(const FxPair *pair)
 	table_close(table, NoLock);
 }
 
-/* Swap two indexes that are not partitions and have none, and drop the old one. */
+/* Rename a locked index.  Unlike RenameRelationInternal(), this leaves its constraint alone. */
+static void
+set_name(Oid index, const char *name)
+{
+	Relation	catalog = table_open(RelationRelationId, RowExclusiveLock);
+	HeapTuple	tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(index));
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for index %u", index);
+	namestrcpy(&((Form_pg_class) GETSTRUCT(tuple))->relname, name);
+	CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
+	table_close(catalog, RowExclusiveLock);
+	CommandCounterIncrement();
+}
+
+/* Give the new index of a pair all that the old one has but its name.  Neither has a parent or partitions. */
 static void
 swap_pair(const FxPair *pair)
 {
-	ObjectAddress old = {RelationRelationId, pair->old, 0};
+	const char *new_name = get_rel_name(pair->new);
 	bool		bare = !OidIsValid(get_index_constraint(pair->old));
 	bool		clustered = get_index_isclustered(pair->old) || get_index_isclustered(pair->new);
 	List	   *own = take_dependencies(pair->new, bare);
 
 	(void) take_dependencies(pair->old, bare);
-	make_room(pair);
+	prepare_new_index(pair);
 	CommandCounterIncrement();
 
 	index_concurrently_swap(pair->new, pair->old,
-							ChooseRelationName(get_rel_name(pair->old), NULL, "replaced",
+							ChooseRelationName(pair->name, NULL, "replaced",
 											   get_rel_namespace(pair->old), false));
 	CommandCounterIncrement();
 
 	restore_dependencies(own);
-	performDeletion(&old, DROP_RESTRICT, 0);
-	CommandCounterIncrement();
+	set_name(pair->new, new_name);
+	set_name(pair->old, pair->name);
 
 	if (clustered)
 		mark_clustered(pair);
+}
+
+/* Run DROP INDEX on a locked index, as the caller. */
+static void
+drop_index(Oid index)
+{
+	const char *name = quote_qualified_identifier(get_namespace_name(get_rel_namespace(index)),
+												  get_rel_name(index));
+	const char *command = psprintf("DROP INDEX %s", name);
+
+	if (SPI_connect() != SPI_OK_CONNECT || SPI_execute(command, false, 0) != SPI_OK_UTILITY ||
+		SPI_finish() != SPI_OK_FINISH)
+		elog(ERROR, "could not execute \"%s\"", command);
+
+	/*
+	 * No lock keeps a schema from being renamed, or a hook from skipping a
+	 * command.
+	 */
+	if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(index)))
+		ereport(ERROR,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("could not drop index %s", name),
+				 errdetail("Its schema has been renamed meanwhile, or another extension has skipped the command.")));
 }
 
 Datum
@@ -406,7 +477,7 @@ fasthash_replace_index(PG_FUNCTION_ARGS)
 
 	root.table = lock_table(root.old, root.new);
 	collect_pairs(&pairs, root);
-	((FxPair *) linitial(pairs))->parent = parent_to_keep(&root);
+	((FxPair *) linitial(pairs))->new_parent = parent_to_keep(&root);
 
 	/*
 	 * The swap cannot move an index that has a parent already, or any
@@ -423,7 +494,17 @@ fasthash_replace_index(PG_FUNCTION_ARGS)
 	{
 		const FxPair *pair = lfirst(cell);
 
-		set_parent(pair->new, pair->parent);
+		set_parent(pair->old, pair->old_parent);
+		set_parent(pair->new, pair->new_parent);
+	}
+
+	drop_index(root.old);
+
+	foreach(cell, pairs)
+	{
+		const FxPair *pair = lfirst(cell);
+
+		set_name(pair->new, pair->name);
 		InvokeObjectPostAlterHook(RelationRelationId, pair->new, 0);
 	}
 

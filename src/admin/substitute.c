@@ -15,6 +15,7 @@
 #include "access/table.h"
 #include "admin/substitute.h"
 #include "base/method.h"
+#include "base/role.h"
 #include "catalog/dependency.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_constraint.h"
@@ -23,6 +24,8 @@
 #include "commands/defrem.h"
 #include "compat/compat.h"
 #include "ddl/constraint.h"
+#include "ddl/managed.h"
+#include "storage/procarray.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -51,6 +54,7 @@ model_of(Relation index)
 	return method ? method->model : index->rd_rel->relam;
 }
 
+/* The operator for a strategy in a column's own class, or InvalidOid. */
 static Oid
 operator_of(Relation index, int column, StrategyNumber strategy)
 {
@@ -84,7 +88,40 @@ check_usable(Relation old, Relation new, Relation index)
 							 "REINDEX it, or drop it.");
 }
 
-/* Check that the two have an entry for the same rows, made of the same values. */
+/*
+ * Check that every snapshot can use new.  A build that meets recently updated
+ * rows leaves it unfit for older ones, and the planner then avoids it.
+ */
+static void
+check_usable_by_all(Relation table, Relation old, Relation new)
+{
+	if (new->rd_index->indcheckxmin &&
+		!TransactionIdPrecedes(HeapTupleHeaderGetXmin(new->rd_indextuple->t_data),
+							   GetOldestNonRemovableTransactionId(table)))
+		fx_refuse_substitute(old, new, ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+							 "Transactions that are older than the new index cannot use it.",
+							 "Try again in a new transaction when they have ended, or build the index with CREATE INDEX CONCURRENTLY.");
+}
+
+/* Check that no other extension has copies of the indexes, which would stay as they are. */
+static void
+check_unmanaged(Relation table, Relation old, Relation new)
+{
+	const char *extension = fx_managing_extension(table);
+
+	if (extension != NULL)
+		fx_refuse_substitute(old, new, ERRCODE_FEATURE_NOT_SUPPORTED,
+							 psprintf("Extension \"%s\" manages the indexes of table \"%s\".",
+									  extension, RelationGetRelationName(table)),
+							 "Use CREATE INDEX and DROP INDEX on the table that you query, which that extension follows.");
+}
+
+/*
+ * Check that the two have an entry for the same rows, made of the same values.
+ *
+ * Reading an index's expressions simplifies them, which calls their immutable
+ * functions.  So the caller has to act as the table's owner.
+ */
 static void
 check_same_entries(Relation old, Relation new)
 {
@@ -236,6 +273,7 @@ check_dependents(Relation old, Relation new, Relation index)
 	table_close(catalog, AccessShareLock);
 }
 
+/* Does any subscription apply changes to this table? */
 static bool
 is_subscribed(Oid table)
 {
@@ -270,14 +308,18 @@ check_btree_uses(Relation old, Relation new)
 }
 
 /*
- * Raise an error unless new can take over from old.  They are indexes of one
- * table, and all three are locked.  Their partitions are not looked at.
+ * Raise an error unless new can take over from old.  They are indexes of table,
+ * and all three are locked exclusively.  Their partitions are not looked at.
  */
 void
-fx_check_substitute(Relation old, Relation new)
+fx_check_substitute(Relation table, Relation old, Relation new)
 {
+	FxSavedRole caller;
+
+	check_unmanaged(table, old, new);
 	check_usable(old, new, old);
 	check_usable(old, new, new);
+	check_usable_by_all(table, old, new);
 
 	/*
 	 * 1.0 could build an index that has the right operator, and yet disobeys
@@ -285,7 +327,10 @@ fx_check_substitute(Relation old, Relation new)
 	 */
 	if (fx_method_of(new) != NULL)
 		fx_check_equality(new, ERROR);
+
+	fx_role_switch_restricted(&caller, table->rd_rel->relowner);
 	check_same_entries(old, new);
+	fx_role_restore(&caller);
 	check_same_comparisons(old, new);
 
 	if (OidIsValid(get_index_constraint(RelationGetRelid(new))) || new->rd_index->indisreplident)

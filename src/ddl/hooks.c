@@ -23,6 +23,7 @@
 #include "catalog/objectaccess.h"
 #include "commands/event_trigger.h"
 #include "ddl/adopt.h"
+#include "ddl/chunk.h"
 #include "ddl/constraint.h"
 #include "ddl/foreign_key.h"
 #include "ddl/hooks.h"
@@ -48,6 +49,8 @@ PG_FUNCTION_INFO_V1(fasthash_command_start);
 static void
 prepare_command(Node *command, const char *text)
 {
+	if (IsA(command, AlterTableStmt))
+		fx_copy_method_to_chunk((AlterTableStmt *) command);
 	fx_choose_key_methods(command);
 	fx_mirror_for_command(command, text);
 	if (IsA(command, AlterTableStmt))
