@@ -3,7 +3,27 @@
 -- complain if the script is sourced in psql, rather than by ALTER EXTENSION
 \echo Use "ALTER EXTENSION fasthash UPDATE TO '1.2'" to load this file. \quit
 
-CREATE OR REPLACE FUNCTION fasthash_verify_all(heapallindexed boolean DEFAULT false,
-                                               checkunique boolean DEFAULT false)
+-- The helpers of the functions that move to C.
+DROP FUNCTION
+    fasthash_mirror_classes(oid, oid, boolean),
+    fasthash_mirror_family(oid, name, boolean),
+    fasthash_mirror_fill(oid, oid, boolean),
+    fasthash_mirror_members(oid, oid, boolean, boolean),
+    fasthash_mirror_place(oid, name, boolean),
+    fasthash_warn_of_suspects(oid, oid);
+
+-- Where these exist, they are not yet C.  Replacing them keeps their privileges, and
+-- the views on them.
+
+CREATE OR REPLACE FUNCTION fasthash_sync_opclasses(core_only boolean DEFAULT false)
+RETURNS TABLE (method text, kind text, name text)
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+CREATE OR REPLACE FUNCTION fasthash_verify_all(
+    heapallindexed boolean DEFAULT false, checkunique boolean DEFAULT false)
 RETURNS TABLE (index regclass, method name, verdict text, problem text)
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+-- Complete the operator classes of the built-in types.  Called from here, this also
+-- links existing mirrors to their models, and warns of each suspect index.
+SELECT FROM fasthash_sync_opclasses(true);

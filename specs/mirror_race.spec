@@ -1,5 +1,5 @@
 # Two sessions need the same missing mirror.  The second waits for the first and
-# then uses its work, or fails if its snapshot is too old to see that.
+# then uses its work, even if its own snapshot is older.
 
 setup
 {
@@ -24,9 +24,9 @@ session second
 setup			{ SET client_min_messages = warning; }
 step snapshot	{ BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT count(*) FROM two; }
 step index_two	{ CREATE UNIQUE INDEX ON two USING fasthash (k); }
-step give_up	{ ROLLBACK; }
+step finish		{ COMMIT; }
 step clash		{ INSERT INTO two VALUES ('Bob'), ('bob'); }
 
 permutation index_one index_two commit clash
 permutation index_one index_two rollback clash
-permutation snapshot index_one index_two commit give_up index_two clash
+permutation snapshot index_one index_two commit finish clash

@@ -5,9 +5,7 @@
 BEGIN;
 
 -- Here the mirror is older than its model, as it can be after pg_upgrade.
-CREATE EXTENSION citext;
-SELECT count(*) > 0 AS mirrored FROM fasthash_sync_opclasses();
-DROP EXTENSION citext CASCADE;
+CREATE OPERATOR FAMILY citext_ops USING fastbtree;
 CREATE EXTENSION citext;
 SELECT count(*) > 0 AS mirrored FROM fasthash_sync_opclasses();
 SELECT amname FROM pg_opfamily f JOIN pg_am am ON am.oid = opfmethod

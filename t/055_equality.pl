@@ -130,8 +130,13 @@ foreach my $method (qw(fasthash fastbtree))
 			$refused, "$method, $database: $_ reports a wrong index")
 		  foreach "SELECT METHOD_verify('i')", 'REINDEX TABLE t';
 	}
-	like(run('old', $method, "$wrong CREATE TABLE copy (LIKE t INCLUDING INDEXES)"),
-		$refused, "$method: it is not copied");
+	like(
+		run('old',
+			$method,
+			"$wrong CREATE TABLE copy (LIKE t INCLUDING INDEXES); " . $clash =~
+			  s/ t / copy /r),
+		qr/violates unique constraint "copy_k_idx"/,
+		"$method: its copy has the right equality");
 	like(
 		run('postgres',
 			$method,

@@ -11,9 +11,6 @@ mutation collation-ignored 055 opclass/equality.c \
 	'	examine_function(column);' 'if (position < 0) examine_function(column);'
 mutation row-type-unguarded 055 ddl/hooks.c \
 	'fx_check_added_field(object);' '(void) 0;'
-mutation mirror-unlocked mirror_race opclass/mirror.c \
-	'LockDatabaseObject(OperatorFamilyRelationId, model, 0, ShareUpdateExclusiveLock);' \
-	''
 mutation any-class-exists 086 opclass/restore.c \
 	'missing_members(family, command->items) == NIL' 'true'
 mutation key-needs-preloading 088 ddl/hooks.c \

@@ -54,6 +54,7 @@ extern void fx_check_new_index(Relation heap, Relation index,
 /* equality.c */
 extern void fx_check_equality(Relation index, int level);
 extern void fx_verify_equality(Relation index);
+extern void fx_warn_of_suspect_indexes(const FxMethod *method, Oid type);
 
 /* Has an index a predicate?  RelationGetIndexPredicate() drops one that is always true. */
 static inline bool

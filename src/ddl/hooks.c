@@ -27,10 +27,11 @@
 #include "ddl/constraint.h"
 #include "ddl/foreign_key.h"
 #include "ddl/hooks.h"
+#include "ddl/needed_mirrors.h"
 #include "ddl/retype.h"
 #include "ddl/rowtype.h"
 #include "miscadmin.h"
-#include "opclass/mirror.h"
+#include "opclass/link.h"
 #include "opclass/restore.h"
 #include "opclass/rowshape.h"
 #include "tcop/utility.h"
@@ -94,11 +95,7 @@ process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
 	{
 		Node	   *command = statement->utilityStmt;
 
-		/*
-		 * Only for a client's commands, as a dump's are.  A sync whose
-		 * snapshot is too old to see a mirror must fail, or 1.0's would retry
-		 * for ever.
-		 */
+		/* Only for a client's commands, as a dump's are. */
 		if (context == PROCESS_UTILITY_TOPLEVEL)
 			command = fx_without_existing_mirrors(command);
 		if (command == NULL)
@@ -200,6 +197,8 @@ object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void
 		relation_event(access, object);
 	else if (catalog == RelationRelationId)
 		column_event(access, object, (AttrNumber) column);
+	else
+		fx_mirror_object_access(access, catalog, object);
 }
 
 void

@@ -401,3 +401,36 @@ fasthash_suspect_indexes(PG_FUNCTION_ARGS)
 
 	return (Datum) 0;
 }
+
+/*
+ * Warn of each column that fasthash_suspect_indexes() lists for method: on any
+ * type, or if that is valid on type alone.
+ */
+void
+fx_warn_of_suspect_indexes(const FxMethod *method, Oid type)
+{
+	Relation	catalog = table_open(RelationRelationId, AccessShareLock);
+	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
+	Oid			am = get_index_am_oid(method->name, false);
+	HeapTuple	tuple;
+	FxColumn	column;
+
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		const FormData_pg_class *index = (Form_pg_class) GETSTRUCT(tuple);
+
+		CHECK_FOR_INTERRUPTS();
+		for (int i = 0; index->relam == am && examine_column(index->oid, i, method, &column); i++)
+		{
+			if (column.problem != NULL && (!OidIsValid(type) || column.type == type))
+				ereport(WARNING,
+						(errmsg("column %d of index %s does not compare values as their type does", i + 1,
+								quote_qualified_identifier(get_namespace_name(index->relnamespace),
+														   NameStr(index->relname))),
+						 errdetail_internal("%s", column.problem),
+						 errhint("%s", column.remedy)));
+		}
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+}

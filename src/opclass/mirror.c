@@ -1,364 +1,297 @@
 /*-------------------------------------------------------------------------
  *
  * mirror.c
- *	  Mirroring an operator class at the moment when a command needs it.
+ *	  Copying btree's and hash's operator classes for our methods.
  *
- * This is a convenience.  What it misses, as it does everything in a database
- * that is still at 1.0, is refused by the check of each new index.
+ * Any user's command can bring this about.  That is safe because only a superuser
+ * can have made the model, and anybody can use it.  We change no role, run no SQL
+ * and fire no event trigger; README.md has the argument.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include "access/hash.h"
 #include "access/htup_details.h"
-#include "access/relation.h"
-#include "access/xact.h"
-#include "base/method.h"
-#include "catalog/dependency.h"
-#include "catalog/namespace.h"
+#include "access/nbtree.h"
+#include "base/depend.h"
 #include "catalog/pg_am.h"
-#include "catalog/pg_inherits.h"
-#include "catalog/pg_opfamily.h"
-#include "catalog/pg_proc.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_opclass.h"
+#include "catalog/pg_type.h"
 #include "commands/defrem.h"
-#include "commands/extension.h"
-#include "commands/tablecmds.h"
-#include "compat/compat.h"
-#include "ddl/alter.h"
-#include "ddl/constraint.h"
-#include "executor/spi.h"
 #include "miscadmin.h"
-#include "nodes/nodeFuncs.h"
 #include "opclass/mirror.h"
-#include "parser/parse_type.h"
-#include "parser/parse_utilcmd.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-/* The function of the extension's script that does the work. */
-#define MIRROR_FUNCTION	"fasthash_mirror_family"
-
-/* Find that function, and no namesake that somebody else has created. */
-static bool
-find_mirror_function(Oid *schema, Oid *owner)
+/* The mirroring of one family. */
+typedef struct FxMirroring
 {
-	CatCList   *namesakes = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(MIRROR_FUNCTION));
-	Oid			extension = get_extension_oid("fasthash", true);
+	const FxMirrors *mirrors;
+	FxOpObject	model;
+	FxOpObject	mirror;
+	bool		own_hashes;		/* it is fasthash's integer_ops */
+	bool		core_only;		/* leave out what is not built in */
+	List	   *new_classes;	/* OIDs of the classes created */
+	List	   *additions;		/* FxAdditions */
+} FxMirroring;
+
+static void
+note_addition(FxMirroring *work, const FxOpObject *object, const FxOpMember *member)
+{
+	FxAddition *addition = palloc(sizeof(FxAddition));
+
+	addition->object = *object;
+	addition->member = member;
+	work->additions = lappend(work->additions, addition);
+}
+
+/* Find or create the mirror of the family.  Returns false if it cannot have one. */
+static bool
+provide_family(FxMirroring *work)
+{
+	if (!fx_find_mirror(work->mirrors, &work->model, &work->mirror))
+	{
+		if (!fx_describe_mirror(work->mirrors, &work->model, &work->mirror))
+			return false;
+		fx_create_op_object(&work->mirror, work->mirrors->extension.owner);
+		note_addition(work, &work->mirror, NULL);
+	}
+
+	/* Mixing two notions of order or equality would give wrong answers. */
+	if (!fx_has_only_members_of(work->mirror.family, &work->model, false))
+	{
+		ereport(WARNING,
+				(errmsg("skipping operator family %s of access method %s",
+						quote_qualified_identifier(get_namespace_name(work->mirror.schema),
+												   NameStr(work->mirror.name)),
+						work->mirrors->method->name),
+				 errdetail("It has operators that the family of the same name does not have in the built-in method."),
+				 errhint("Rename or drop it, and call fasthash_sync_opclasses().")));
+		return false;
+	}
+
+	/* Linking may move it. */
+	fx_link_mirror(work->mirrors, &work->model, &work->mirror, WARNING);
+	return fx_find_mirror(work->mirrors, &work->model, &work->mirror);
+}
+
+/* Has am a default class for this very type? */
+static bool
+has_default_class(Oid am, Oid type)
+{
+	CatCList   *classes = SearchSysCacheList1(CLAAMNAMENSP, ObjectIdGetDatum(am));
 	bool		found = false;
 
-	for (int i = 0; i < namesakes->n_members && !found && OidIsValid(extension); i++)
+	for (int i = 0; i < classes->n_members && !found; i++)
 	{
-		const FormData_pg_proc *function = (Form_pg_proc) GETSTRUCT(&namesakes->members[i]->tuple);
+		const FormData_pg_opclass *form = (Form_pg_opclass) GETSTRUCT(&classes->members[i]->tuple);
 
-		found = getExtensionOfObject(ProcedureRelationId, function->oid) == extension;
-		*schema = function->pronamespace;
-		*owner = function->proowner;
+		found = form->opcdefault && form->opcintype == type;
 	}
-	ReleaseSysCacheList(namesakes);
+	ReleaseSysCacheList(classes);
 
 	return found;
 }
 
-/*
- * Run a query as user, and return whether it gave a row.  What it creates does
- * not join an extension whose script happens to be running.  Nor does it fire
- * ordinary event triggers, which would get user's rights and our search path.
- */
-static bool
-run_as(Oid user, const char *query)
-{
-	bool		was_creating = creating_extension;
-	int			settings = NewGUCNestLevel();
-	Oid			saved_user;
-	int			saved_security;
-	bool		any;
-
-	GetUserIdAndSecContext(&saved_user, &saved_security);
-	SetUserIdAndSecContext(user, saved_security | SECURITY_LOCAL_USERID_CHANGE |
-						   SECURITY_RESTRICTED_OPERATION);
-	RestrictSearchPath();
-	set_config_option("session_replication_role", "replica", PGC_SUSET, PGC_S_SESSION,
-					  GUC_ACTION_SAVE, true, 0, false);
-	SPI_connect();
-
-	creating_extension = false;
-	PG_TRY();
-	{
-		if (SPI_execute(query, false, 0) != SPI_OK_SELECT)
-			elog(ERROR, "could not execute \"%s\"", query);
-	}
-	PG_FINALLY();
-	{
-		creating_extension = was_creating;
-	}
-	PG_END_TRY();
-	any = SPI_processed > 0;
-
-	SPI_finish();
-	AtEOXact_GUC(false, settings);
-	SetUserIdAndSecContext(saved_user, saved_security);
-
-	return any;
-}
-
-/* Nobody asked for this mirror, so it must not stand in the way of its model's DROP. */
+/* Give a class of the model a mirror, with no members yet, unless it has one. */
 static void
-tie_to_model(Oid model, Oid am)
+provide_class(FxMirroring *work, Oid oid)
 {
-	HeapTuple	tuple = SearchSysCacheCopy1(OPFAMILYOID, ObjectIdGetDatum(model));
-	Form_pg_opfamily form;
-	ObjectAddress ours;
-	ObjectAddress theirs;
+	FxOpObject	model;
+	FxOpObject	mirror;
 
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for operator family %u", model);
-	form = (Form_pg_opfamily) GETSTRUCT(tuple);
-
-	ObjectAddressSet(theirs, OperatorFamilyRelationId, model);
-	ObjectAddressSet(ours, OperatorFamilyRelationId,
-					 GetSysCacheOid3(OPFAMILYAMNAMENSP, Anum_pg_opfamily_oid, ObjectIdGetDatum(am),
-									 NameGetDatum(&form->opfname),
-									 ObjectIdGetDatum(form->opfnamespace)));
-	if (OidIsValid(ours.objectId))
-		recordDependencyOn(&ours, &theirs, DEPENDENCY_AUTO);
-}
-
-/*
- * Mirror the family of class, if there is one.  Any user may cause this: only
- * a superuser can have made the model, and anybody can use it.
- */
-static void
-mirror_class(const FxMethod *method, Oid class)
-{
-	Oid			schema = InvalidOid;
-	Oid			owner = InvalidOid;
-	Oid			model;
-
-	if (!OidIsValid(class) || !find_mirror_function(&schema, &owner))
+	/* Keep it, and thereby its type, from being dropped. */
+	LockDatabaseObject(OperatorClassRelationId, oid, 0, AccessShareLock);
+	if (!fx_read_op_object(OperatorClassRelationId, oid, &model))
 		return;
-	model = get_opclass_family(class);
 
-	/*
-	 * Two sessions, such as those of a parallel restore, can miss the same
-	 * class.  The second waits here for the first, and finds nothing to add.
-	 */
-	LockDatabaseObject(OperatorFamilyRelationId, model, 0, ShareUpdateExclusiveLock);
-
-	if (run_as(owner, psprintf("SELECT FROM %s(%u::oid, %s::name, false) WHERE kind = 'family'",
-							   quote_qualified_identifier(get_namespace_name(schema), MIRROR_FUNCTION),
-							   model, quote_literal_cstr(method->name))))
-		tie_to_model(model, get_index_am_oid(method->name, false));
-	CommandCounterIncrement();
+	if (!fx_find_mirror(work->mirrors, &model, &mirror))
+	{
+		if (!fx_describe_mirror(work->mirrors, &model, &mirror))
+			return;
+		mirror.family = work->mirror.family;
+		if (model.am == HASH_AM_OID)
+			mirror.storage = InvalidOid;
+		mirror.is_default = model.is_default && !has_default_class(mirror.am, model.type);
+		fx_create_op_object(&mirror, work->mirrors->extension.owner);
+		work->new_classes = lappend_oid(work->new_classes, mirror.address.objectId);
+		note_addition(work, &mirror, NULL);
+	}
+	fx_link_mirror(work->mirrors, &model, &mirror, WARNING);
 }
 
-/* Return the model's default class for type if method lacks it, or InvalidOid. */
+/*
+ * Return the class of the model that a member is a part of, or InvalidOid.  The
+ * catalogs do not say for a built-in member, so take the first class that cannot
+ * work without it.
+ */
 static Oid
-missing_default(const FxMethod *method, Oid type)
+model_class_of(const FxMirroring *work, const FxOpMember *member)
 {
-	Oid			am = get_index_am_oid(method->name, true);
-	Oid			theirs;
-	Oid			ours;
+	ListCell   *cell;
 
-	if (!OidIsValid(am) || !OidIsValid(type))
+	StaticAssertStmt(BTORDER_PROC == HASHSTANDARD_PROC, "both models require the same function");
+
+	if (!fx_is_built_in(&member->address))
+		return fx_referenced_by(member->address.classId, member->address.objectId,
+								OperatorClassRelationId, DEPENDENCY_INTERNAL);
+	if (member->left != member->right || (member->is_function && member->number != BTORDER_PROC))
 		return InvalidOid;
 
-	theirs = GetDefaultOpClass(type, method->model);
-	ours = GetDefaultOpClass(type, am);
-	if (OidIsValid(theirs) && OidIsValid(ours) &&
-		get_opclass_input_type(theirs) == get_opclass_input_type(ours))
-		return InvalidOid;
-	return theirs;
+	foreach(cell, fx_classes_of(&work->model))
+	{
+		if (lfirst_oid(cell) < FirstNormalObjectId && get_opclass_input_type(lfirst_oid(cell)) == member->left)
+			return lfirst_oid(cell);
+	}
+	return InvalidOid;
 }
 
-/* The type of a key of table, or InvalidOid if the command is going to fail. */
+/* Return the class of the mirror that the copy of a member belongs in, or InvalidOid. */
 static Oid
-key_type(Oid table, const IndexElem *key, const char *text)
+mirror_class_of(const FxMirroring *work, const FxOpMember *member)
 {
-	IndexStmt  *scratch;
+	FxOpObject	model;
+	FxOpObject	mirror;
 
-	if (key->name != NULL)
-		return get_atttype(table, get_attnum(table, key->name));
-
-	scratch = makeNode(IndexStmt);
-	scratch->indexParams = list_make1(copyObjectImpl(key));
-	scratch = transformIndexStmt(table, scratch, text);
-	return exprType(linitial_node(IndexElem, scratch->indexParams)->expr);
+	if (fx_read_op_object(OperatorClassRelationId, model_class_of(work, member), &model) &&
+		fx_find_mirror(work->mirrors, &model, &mirror) && mirror.family == work->mirror.family)
+		return mirror.address.objectId;
+	return InvalidOid;
 }
 
 /*
- * Mirror the class that a key names, and the default class of its type.  The
- * second is what marks the first as a choice, in a dump too.
+ * Return our function that stands in for one of hash's on an integer type, or
+ * InvalidOid if the installed version of the extension lacks it.
  */
-static void
-mirror_for_key(const FxMethod *method, const IndexElem *key, Oid type)
+static Oid
+own_hash_function(const FxOpMember *member)
 {
-	Oid			am = get_index_am_oid(method->name, true);
+	const char *type = member->left == INT2OID ? "int2" : member->left == INT4OID ? "int4" : "int8";
+	List	   *functions = fx_extension_functions(psprintf("fasthash_%s%s", type,
+															member->number == HASHEXTENDED_PROC ? "_extended" : ""));
 
-	if (key->opclass != NIL && OidIsValid(am) &&
-		!OidIsValid(get_opclass_oid(am, key->opclass, true)))
-		mirror_class(method, get_opclass_oid(method->model, key->opclass, true));
-	mirror_class(method, missing_default(method, type));
+	return functions != NIL ? linitial_oid(functions) : InvalidOid;
 }
 
-static void
-mirror_for_index(const IndexStmt *command, const char *text)
-{
-	const FxMethod *method = fx_method_named(command->accessMethod);
-	Oid			table;
-	ListCell   *cell;
-
-	if (method == NULL)
-		return;
-
-	/* The lock and the check of the command itself, taken a little early. */
-	table = RangeVarGetRelidExtended(command->relation,
-									 command->concurrent ? ShareUpdateExclusiveLock : ShareLock,
-									 0, RangeVarCallbackOwnsRelation, NULL);
-	foreach(cell, command->indexParams)
-	{
-		const IndexElem *key = lfirst_node(IndexElem, cell);
-
-		mirror_for_key(method, key, command->transformed && key->expr ?
-					   exprType(key->expr) : key_type(table, key, text));
-	}
-}
-
-/* Has the table of command, or one that inherits from it, an index of method? */
+/* Turn a member of the model into the mirror's.  Returns false if it has no such member. */
 static bool
-has_index_of(AlterTableStmt *command, const FxMethod *method)
+translate_member(const FxMirroring *work, FxOpMember *member)
 {
-	Oid			am = get_index_am_oid(method->name, true);
-	Oid			root = OidIsValid(am) ? fx_lock_altered_table(command) : InvalidOid;
-	List	   *tables = OidIsValid(root) ? find_all_inheritors(root, AccessExclusiveLock, NULL) : NIL;
-	ListCell   *cell;
-	bool		found = false;
+	if (work->core_only && !fx_is_built_in(&member->address))
+		return false;
+	if (work->model.am != HASH_AM_OID)
+		return true;
 
-	foreach(cell, tables)
-	{
-		Relation	table = relation_open(lfirst_oid(cell), NoLock);
-		List	   *indexes = RelationGetIndexList(table);
-
-		for (int i = 0; i < list_length(indexes) && !found; i++)
-		{
-			HeapTuple	tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(list_nth_oid(indexes, i)));
-
-			found = HeapTupleIsValid(tuple) && ((Form_pg_class) GETSTRUCT(tuple))->relam == am;
-		}
-		relation_close(table, NoLock);
-	}
-	return found;
+	if (!member->is_function)
+		member->number = FX_EQUAL_STRATEGY;
+	else if (member->number > HASHEXTENDED_PROC)
+		return false;
+	else if (work->own_hashes)
+		member->object = own_hash_function(member);
+	return OidIsValid(member->object);
 }
 
-/* Look a column's type up, and leave it to the command to complain of a modifier. */
-static Oid
-type_of(const ColumnDef *column)
+/* Is a member for the type of a class that has just been created? */
+static bool
+comes_with_new_class(const FxMirroring *work, const FxOpMember *member)
 {
-	TypeName	name = *column->typeName;
-
-	name.typmods = NIL;
-	return LookupTypeNameOid(NULL, &name, true);
-}
-
-/* The types that command gives to columns, by steps of one kind. */
-static List *
-column_types(const AlterTableStmt *command, AlterTableType kind)
-{
-	List	   *types = NIL;
 	ListCell   *cell;
 
-	foreach(cell, command->cmds)
+	foreach(cell, work->new_classes)
 	{
-		const AlterTableCmd *step = lfirst_node(AlterTableCmd, cell);
-
-		if (step->subtype == kind)
-			types = lappend_oid(types, type_of(castNode(ColumnDef, step->def)));
+		if (member->left == member->right && member->left == get_opclass_input_type(lfirst_oid(cell)))
+			return true;
 	}
-	return types;
+	return false;
 }
 
-/* ALTER COLUMN TYPE creates the column's indexes again. */
+/* Give the mirror a member of the model, unless it has one in that place. */
 static void
-mirror_for_new_types(AlterTableStmt *command)
+provide_member(FxMirroring *work, FxOpMember *member)
 {
-	const FxMethod *method;
-	ListCell   *cell;
-
-	if (!fx_command_has_step(command, AT_AlterColumnType, NULL))
+	if (!translate_member(work, member) || OidIsValid(fx_member_in_place_of(work->mirror.family, member)))
 		return;
 
-	for (int i = 0; (method = fx_method_at(i)) != NULL; i++)
-	{
-		if (!has_index_of(command, method))
-			continue;
-		foreach(cell, column_types(command, AT_AlterColumnType))
-			mirror_class(method, missing_default(method, lfirst_oid(cell)));
-	}
+	fx_create_member(&work->mirror, member, mirror_class_of(work, member));
+	if (!comes_with_new_class(work, member))
+		note_addition(work, &work->mirror, member);
 }
 
+/*
+ * Once a type has a default class, an index that had to do without it looks as
+ * if the user had named its class.  This is the last chance to report it.
+ */
 static void
-mirror_for_constraint(AlterTableStmt *command, const Constraint *constraint, const char *text)
+warn_of_older_indexes(const FxMirroring *work)
 {
-	const FxMethod *method = fx_method_named(constraint->access_method);
-	Oid			table = method != NULL ? fx_lock_altered_table(command) : InvalidOid;
-	List	   *new_types;
+	FxOpObject	class;
 	ListCell   *cell;
 
-	if (!OidIsValid(table))
-		return;
-
-	/*
-	 * The keys may use columns that the same command has yet to add or
-	 * change.
-	 */
-	new_types = list_concat(column_types(command, AT_AddColumn),
-							column_types(command, AT_AlterColumnType));
-	foreach(cell, new_types)
-		mirror_class(method, missing_default(method, lfirst_oid(cell)));
-
-	foreach(cell, constraint->keys)
-		mirror_class(method, missing_default(method, get_atttype(table, get_attnum(table, strVal(lfirst(cell))))));
-
-	foreach(cell, constraint->exclusions)
+	foreach(cell, work->new_classes)
 	{
-		const IndexElem *key = linitial_node(IndexElem, lfirst_node(List, cell));
-
-		mirror_for_key(method, key, key->expr && new_types != NIL ?
-					   InvalidOid : key_type(table, key, text));
-	}
-}
-
-static void
-mirror_for_alter_table(AlterTableStmt *command, const char *text)
-{
-	ListCell   *step;
-	ListCell   *constraint;
-
-	mirror_for_new_types(command);
-
-	foreach(step, command->cmds)
-	{
-		foreach(constraint, fx_constraints_of(lfirst(step)))
-			mirror_for_constraint(command, lfirst_node(Constraint, constraint), text);
+		if (fx_read_op_object(OperatorClassRelationId, lfirst_oid(cell), &class) &&
+			class.is_default && class.type >= FirstNormalObjectId)
+			fx_warn_of_suspect_indexes(work->mirrors->method, class.type);
 	}
 }
 
 /*
- * Create the mirrors that a utility command is about to need.  The command is
- * left as it is, and text, which may be NULL, is its source.
+ * Create or complete the mirror of a family, and return the FxAdditions.  The
+ * family and its classes stay locked until the transaction ends.
  */
+List *
+fx_mirror_family(const FxMirrors *mirrors, Oid family, bool core_only)
+{
+	FxMirroring work = {.mirrors = mirrors};
+	ListCell   *cell;
+
+	if (!fx_lock_model(family, &work.model) || !provide_family(&work))
+		return NIL;
+
+	/* Other types' hash functions would not agree with our integer hashes. */
+	work.own_hashes = work.model.am == HASH_AM_OID && fx_is_built_in(&work.model.address) &&
+		strcmp(NameStr(work.model.name), "integer_ops") == 0;
+	work.core_only = core_only || work.own_hashes;
+
+	foreach(cell, fx_classes_of(&work.model))
+	{
+		if (lfirst_oid(cell) < FirstNormalObjectId || !work.core_only)
+			provide_class(&work, lfirst_oid(cell));
+	}
+	foreach(cell, fx_members_of(family))
+		provide_member(&work, lfirst(cell));
+
+	warn_of_older_indexes(&work);
+	return work.additions;
+}
+
+/*
+ * May pg_upgrade's restore mirror this class?  An index keeps its file, and so
+ * must keep its class: a mirror that the old cluster lacked must not appear.  But
+ * the dump leaves out a mirror in pg_catalog that is not the extension's own.
+ */
+static bool
+is_missing_from_upgrade(const FxMirrors *mirrors, const FxOpObject *model)
+{
+	FxOpObject	mirror;
+
+	return !fx_is_built_in(&model->address) && fx_describe_mirror(mirrors, model, &mirror) &&
+		mirror.schema == PG_CATALOG_NAMESPACE;
+}
+
+/* Mirror the family of class, which may be InvalidOid.  Locks as fx_mirror_family(). */
 void
-fx_mirror_for_command(Node *command, const char *text)
+fx_mirror_class(const FxMethod *method, Oid class)
 {
-	/* pg_upgrade keeps an index's file, so the index has to keep its class. */
-	if (IsBinaryUpgrade)
-		return;
+	FxMirrors	mirrors;
+	FxOpObject	model;
 
-	if (IsA(command, IndexStmt))
-		mirror_for_index((IndexStmt *) command, text);
-	else if (IsA(command, AlterTableStmt))
-		mirror_for_alter_table((AlterTableStmt *) command, text);
+	if (fx_read_op_object(OperatorClassRelationId, class, &model) && fx_find_mirrors(method, &mirrors) &&
+		(!IsBinaryUpgrade || is_missing_from_upgrade(&mirrors, &model)))
+		(void) fx_mirror_family(&mirrors, model.family, false);
 }

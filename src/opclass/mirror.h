@@ -1,15 +1,23 @@
 /*-------------------------------------------------------------------------
  *
  * mirror.h
- *	  Mirroring an operator class at the moment when a command needs it.
+ *	  Copying btree's and hash's operator classes for our methods.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef FX_MIRROR_H
 #define FX_MIRROR_H
 
-#include "nodes/nodes.h"
+#include "opclass/link.h"
 
-extern void fx_mirror_for_command(Node *command, const char *text);
+/* A family, a class or a loose member that mirroring has created. */
+typedef struct FxAddition
+{
+	FxOpObject	object;			/* for a member, its family */
+	const FxOpMember *member;	/* or NULL */
+} FxAddition;
+
+extern List *fx_mirror_family(const FxMirrors *mirrors, Oid family, bool core_only);
+extern void fx_mirror_class(const FxMethod *method, Oid class);
 
 #endif							/* FX_MIRROR_H */

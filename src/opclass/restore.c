@@ -1,11 +1,14 @@
 /*-------------------------------------------------------------------------
  *
  * restore.c
- *	  Restoring mirrors into a database that has them already.
+ *	  Restoring mirrors, whatever the database has of them already.
  *
  * A dump creates each mirror that is not the extension's own, and these commands
  * have no IF NOT EXISTS.  So for our methods, declaring exactly what exists does
  * nothing.  Any difference is left for the server to refuse.
+ *
+ * With --clean, a dump first drops each mirror IF EXISTS.  The server fails at
+ * that if the method is missing too, so we skip such a command.
  *
  *-------------------------------------------------------------------------
  */
@@ -124,6 +127,24 @@ trim_members(AlterOpFamilyStmt *command)
 	return (Node *) rest;
 }
 
+/* Return NULL for a DROP ... IF EXISTS of a family or class of a method that is not installed. */
+static Node *
+trim_drop(DropStmt *command)
+{
+	const char *method;
+
+	if (!command->missing_ok || (command->removeType != OBJECT_OPCLASS && command->removeType != OBJECT_OPFAMILY))
+		return (Node *) command;
+
+	/* The grammar allows one object, whose name begins with its method's. */
+	method = strVal(linitial(linitial_node(List, command->objects)));
+	if (fx_method_named(method) == NULL || OidIsValid(get_index_am_oid(method, true)))
+		return (Node *) command;
+
+	ereport(NOTICE, (errmsg("access method \"%s\" does not exist, skipping", method)));
+	return NULL;
+}
+
 /* Return what remains to do of a utility command: itself, a changed copy, or NULL. */
 Node *
 fx_without_existing_mirrors(Node *command)
@@ -136,6 +157,8 @@ fx_without_existing_mirrors(Node *command)
 			return trim_class((CreateOpClassStmt *) command);
 		case T_AlterOpFamilyStmt:
 			return trim_members((AlterOpFamilyStmt *) command);
+		case T_DropStmt:
+			return trim_drop((DropStmt *) command);
 		default:
 			return command;
 	}
