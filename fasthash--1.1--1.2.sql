@@ -5,6 +5,13 @@
 
 -- The helpers of the functions that move to C.
 DROP FUNCTION
+    fasthash_advice_columns(regclass),
+    fasthash_advice_keys(regclass),
+    fasthash_advice_obstacle(regclass),
+    fasthash_advice_order(regclass, float8),
+    fasthash_advice_size(float8, float8),
+    fasthash_advice_statements(regclass, boolean),
+    fasthash_advice_tree(regclass),
     fasthash_mirror_classes(oid, oid, boolean),
     fasthash_mirror_family(oid, name, boolean),
     fasthash_mirror_fill(oid, oid, boolean),
@@ -22,6 +29,12 @@ AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE OR REPLACE FUNCTION fasthash_verify_all(
     heapallindexed boolean DEFAULT false, checkunique boolean DEFAULT false)
 RETURNS TABLE (index regclass, method name, verdict text, problem text)
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+CREATE OR REPLACE FUNCTION fasthash_advice(
+    min_size bigint DEFAULT 1048576, buffer_rows bigint DEFAULT 1000000)
+RETURNS TABLE (index regclass, method name, size bigint, choice text, write_buffer boolean,
+               reason text, estimated_size bigint, loses text, statements text[])
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
 -- Complete the operator classes of the built-in types.  Called from here, this also

@@ -16,13 +16,13 @@ $node->safe_psql('template1',
 	'CREATE SCHEMA "Ext"; CREATE EXTENSION fasthash SCHEMA "Ext"');
 $node->safe_psql('postgres', 'CREATE DATABASE shop; CREATE DATABASE keys');
 
-# Neither the advice nor its statements may call an overload that somebody else has added.
+# The advice's statements may not call an overload that somebody else has added.
 $node->safe_psql(
 	$_, q{
 	SELECT format('CREATE FUNCTION "Ext".%I(%s) RETURNS void LANGUAGE plpgsql AS %L', proname,
 	              replace(oidvectortypes(proargtypes), 'regclass', type), 'BEGIN RAISE ''overload''; END')
 	FROM pg_proc, unnest('{oid,text}'::text[]) type
-	WHERE proname ~ '^fasthash_(advice|replace)_' AND 'regclass'::regtype = ANY (proargtypes) \gexec
+	WHERE proname = 'fasthash_replace_index' AND 'regclass'::regtype = ANY (proargtypes) \gexec
 }) foreach qw(shop keys);
 
 my $keys_can_switch = $node->pg_version >= 18;
@@ -164,5 +164,40 @@ is( $node->safe_psql(
 	),
 	'large_random|t',
 	'and the random ones take at most 17 bytes each, with a write buffer');
+
+# Return the advice on hash indexes, which are switched unless something forbids it.
+sub advice_on
+{
+	my ($setup, @tables) = @_;
+	my $indexes = join '',
+	  map { "CREATE INDEX ON $_ USING hash (k); ANALYZE $_;" } @tables;
+
+	return $node->safe_psql(
+		'postgres', qq{
+		BEGIN; CREATE EXTENSION fasthash; CREATE EXTENSION citext; $setup; $indexes
+		SELECT index, choice, reason FROM fasthash_advice(0) ORDER BY index::text});
+}
+
+like(
+	advice_on(
+		q{CREATE TABLE t AS SELECT 'a'::citext AS k;
+		  CREATE TABLE u AS SELECT 'a'::text AS k;
+		  UPDATE pg_operator SET oprcanhash = false WHERE oid = '=(citext,citext)'::regoperator},
+		qw(t u)),
+	qr/\At_k_idx\|keep\|.*not declared HASHES.*\nu_k_idx\|fasthash\|/,
+	'an index stays if its equality is not declared HASHES');
+
+# TimescaleDB is played by its list of hypertables.
+like(
+	advice_on(
+		q{UPDATE pg_extension SET extname = 'timescaledb' WHERE extname = 'citext';
+		  CREATE SCHEMA _timescaledb_catalog;
+		  CREATE TABLE _timescaledb_catalog.hypertable AS SELECT 'public'::name AS schema_name, 'hyper'::name AS table_name;
+		  ALTER EXTENSION timescaledb ADD TABLE _timescaledb_catalog.hypertable;
+		  CREATE TABLE hyper AS SELECT 1 AS k; CREATE TABLE chunk AS TABLE hyper; CREATE TABLE plain AS TABLE hyper;
+		  ALTER TABLE chunk INHERIT hyper},
+		qw(chunk hyper plain)),
+	qr/\A((chunk|hyper)_k_idx\|keep\|Extension "timescaledb" manages.*\n){2}plain_k_idx\|fasthash\|/,
+	'and if another extension manages its table');
 
 done_testing();

@@ -35,6 +35,9 @@
 /* Can a subscriber find rows through a replica identity of any method? */
 #define FX_CORE_APPLIES_BY_ANY_METHOD	(PG_VERSION_NUM / 10000 != 17)
 
+/* For a table with no key, would a subscriber use a btree or hash index, but none of ours? */
+#define FX_CORE_APPLY_CHOOSES_ONLY_ITS_OWN	(PG_VERSION_NUM >= 160000 && PG_VERSION_NUM < 180000)
+
 #if PG_VERSION_NUM < 160000
 typedef RelFileNode RelFileLocator;
 typedef PGAlignedBlock PGIOAlignedBlock;

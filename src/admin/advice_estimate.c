@@ -1,0 +1,215 @@
+/*-------------------------------------------------------------------------
+ *
+ * advice_estimate.c
+ *	  Estimating an index's keys, and the size of a fasthash on them.
+ *
+ * Only statistics that pg_stats would show to the caller are used.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "admin/advice.h"
+#include "base/method.h"
+#include "catalog/pg_statistic.h"
+#include "hash/bucket/posting.h"
+#include "hash/bucket/split.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+#include "utils/syscache.h"
+
+/* A key that has this share of the rows, or null if it has, is estimated by itself. */
+#define COMMON_SHARE		0.01
+
+/* The average entries in a bucket of a new index; see fh_buckets_for(). */
+#define BUCKET_ENTRIES		(M_LN2 * FH_CAPACITY * FH_DEFAULT_FILLFACTOR / 100)
+
+/* Repeats make buckets uneven, so that some overflow.  This factor is measured. */
+#define OVERFLOW_FACTOR		0.011
+
+/* The pages that even an empty index has. */
+#define FIXED_PAGES			3
+
+/* The pages that entries take in a new fasthash, if each key has repeats of them. */
+static double
+pages_for(double entries, double repeats)
+{
+	if (repeats < FH_POST_ENTRIES)
+		return entries / BUCKET_ENTRIES * (1 + OVERFLOW_FACTOR * sqrt(repeats - 1));
+
+	/* Each key has a posting tree, with a root once it has several leaves. */
+	return entries / repeats * (ceil(repeats / FH_LEAF_CAPACITY) + (repeats > FH_LEAF_CAPACITY));
+}
+
+/* The bytes of a fasthash of this size, once it has a write buffer. */
+static double
+with_write_buffer(double size)
+{
+	uint32		buckets = (uint32) Min(size / BLCKSZ, FH_MAX_BUCKETS);
+	double		buffer_pages = Max(fh_buffers_for(buckets), FH_FIRST_BUFFER_PAGES);
+
+	/* There are at least as many buckets as buffer pages. */
+	return Max(size, (FH_FIRST_BUFFER_PAGES + FIXED_PAGES - 1) * BLCKSZ) + buffer_pages * BLCKSZ;
+}
+
+/* The entries that an index has now: at least 1. */
+static double
+count_entries(const FxIndexPart *part)
+{
+	const FormData_pg_class *table = part->table->rd_rel;
+	double		counted = fx_is_partial(part->index) ? part->index->rd_rel->reltuples : table->reltuples;
+	double		growth = 1;
+
+	/* The table may have grown since its rows were counted. */
+	if (table->relpages > 0 && part->size > 0)
+		growth = (double) RelationGetNumberOfBlocks(part->table) / table->relpages;
+	return Max(counted, 1) * Max(growth, 1);
+}
+
+/*
+ * Return a copy of the statistics of a key column, counted from 0, or NULL if the
+ * caller may see none.  Those of an expression are kept under the index.
+ */
+static HeapTuple
+column_statistics(const FxIndexPart *part, int column)
+{
+	AttrNumber	attnum = part->index->rd_index->indkey.values[column];
+	Oid			relid = RelationGetRelid(attnum != 0 ? part->table : part->index);
+
+	if (attnum == 0)
+		attnum = (AttrNumber) (column + 1);
+
+	if (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
+		pg_attribute_aclcheck(relid, attnum, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+		return NULL;
+	if (check_enable_rls(RelationGetRelid(part->table), InvalidOid, true) == RLS_ENABLED)
+		return NULL;
+	return SearchSysCacheCopy3(STATRELATTINH, ObjectIdGetDatum(relid), Int16GetDatum(attnum), BoolGetDatum(false));
+}
+
+/* The distinct values of a key column, in an index of this many entries. */
+static double
+count_values(const FxIndexPart *part, HeapTuple statistics, double entries)
+{
+	const FormData_pg_statistic *form = (Form_pg_statistic) GETSTRUCT(statistics);
+	double		rows = entries;
+
+	if (form->starelid == RelationGetRelid(part->table))
+		rows = Max(rows, part->table->rd_rel->reltuples);
+	return Max(form->stadistinct >= 0 ? form->stadistinct : -form->stadistinct * rows, 1);
+}
+
+static double
+correlation_of(HeapTuple statistics)
+{
+	AttStatsSlot slot;
+	double		correlation = 0;
+
+	if (get_attstatsslot(&slot, statistics, STATISTIC_KIND_CORRELATION, InvalidOid, ATTSTATSSLOT_NUMBERS))
+		correlation = slot.numbers[0];
+	free_attstatsslot(&slot);
+
+	return correlation;
+}
+
+/* Add the common keys of an index on one column to the estimate, and count them. */
+static int
+add_common_keys(FxKeyEstimate *keys, HeapTuple statistics)
+{
+	AttStatsSlot slot;
+	int			count = 0;
+
+	/* Without such a slot there are no numbers.  Null comes after them. */
+	(void) get_attstatsslot(&slot, statistics, STATISTIC_KIND_MCV, InvalidOid, ATTSTATSSLOT_NUMBERS);
+	for (int i = 0; i <= slot.nnumbers; i++)
+	{
+		double		share = i < slot.nnumbers ? slot.numbers[i] :
+		((Form_pg_statistic) GETSTRUCT(statistics))->stanullfrac;
+		double		entries = keys->entries * share;
+
+		if (share < COMMON_SHARE)
+			continue;
+		keys->common = Min(keys->common + share, 1);
+		keys->new_size += pages_for(entries, Max(entries, 1)) * BLCKSZ;
+		count++;
+	}
+	free_attstatsslot(&slot);
+
+	return count;
+}
+
+/* Estimate the keys of a part that has a file, and the size of a fasthash on them. */
+static FxKeyEstimate
+estimate_keys(const FxIndexPart *part)
+{
+	FxKeyEstimate keys = {.known = true,.entries = count_entries(part),.repeats = 1};
+	int			ncolumns = IndexRelationGetNumberOfKeyAttributes(part->index);
+	double		distinct = 1;
+	double		other_entries;
+
+	for (int column = 0; column < ncolumns; column++)
+	{
+		HeapTuple	statistics = column_statistics(part, column);
+
+		if (statistics == NULL)
+		{
+			keys.known = false;
+			continue;
+		}
+
+		/* The columns are taken to be independent. */
+		distinct = Min(distinct * count_values(part, statistics, keys.entries), keys.entries);
+		if (column == 0)
+			keys.correlation = correlation_of(statistics);
+		if (ncolumns == 1 && !fx_is_partial(part->index))
+			distinct -= add_common_keys(&keys, statistics);
+	}
+
+	other_entries = keys.entries * (1 - keys.common);
+	if (keys.known && !part->index->rd_index->indisunique)
+		keys.repeats = Max(other_entries / Max(distinct, 1), 1);
+	keys.new_size = ceil(keys.new_size + (FIXED_PAGES + pages_for(other_entries, keys.repeats)) * BLCKSZ);
+
+	return keys;
+}
+
+/*
+ * Fill in the candidate's keys, write_buffer and new_size.  A partitioned index
+ * is judged by the keys of its largest partition.
+ */
+void
+fx_estimate_switch(FxCandidate *candidate, int64 buffer_rows)
+{
+	const FxKeyEstimate *keys = &candidate->keys;
+	int64		largest = -1;
+	double		plain_size = 0;
+	double		buffered_size = 0;
+	ListCell   *cell;
+
+	foreach(cell, candidate->parts)
+	{
+		const FxIndexPart *part = lfirst(cell);
+		FxKeyEstimate estimate;
+
+		if (!part->has_file)
+			continue;
+		estimate = estimate_keys(part);
+		plain_size += estimate.new_size;
+		buffered_size += with_write_buffer(estimate.new_size);
+		if (part->size > largest)
+		{
+			largest = part->size;
+			candidate->keys = estimate;
+		}
+	}
+
+	candidate->write_buffer = keys->entries * (1 - keys->common) >= buffer_rows &&
+		keys->repeats < FH_POST_ENTRIES;
+	candidate->new_size = candidate->write_buffer ? buffered_size : plain_size;
+}
