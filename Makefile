@@ -21,7 +21,8 @@ tree = $(sort $(patsubst $(top)/%,%,$(wildcard $(addprefix $(top)/,$(1)))))
 ifneq ($(filter-out $(TASKS),$(or $(MAKECMDGOALS),all)),)
 
 EXTENSION = fasthash
-DATA = $(call tree,fasthash--*.sql)
+DATA_built = fasthash--1.0--1.2.sql
+DATA = $(filter-out $(DATA_built),$(call tree,fasthash--*.sql fasthash--*.control))
 PGFILEDESC = "fasthash - fasthash and fastbtree index access methods"
 
 MODULE_big = fasthash
@@ -48,6 +49,10 @@ endif
 override PROVE_FLAGS += -I t/lib
 
 $(OBJS) $(OBJS:.o=.bc): $(call tree,src/*.h src/*/*.h src/*/*/*.h) | object-dirs
+
+# What is new in 1.2 is written once for both updates.
+fasthash--1.0--1.2.sql: fasthash--1.0--1.2.sql.in fasthash--1.1--1.2.sql
+	sed '1,/^-- Shared part:/d' $(word 2,$^) | cat $< - >$@
 
 # A VPATH build starts without the directories that the objects go to.
 object-dirs:

@@ -19,6 +19,8 @@ DROP FUNCTION
     fasthash_mirror_place(oid, name, boolean),
     fasthash_warn_of_suspects(oid, oid);
 
+-- Shared part: the Makefile copies all that follows to fasthash--1.0--1.2.sql.
+
 -- Where these exist, they are not yet C.  Replacing them keeps their privileges, and
 -- the views on them.
 

@@ -20,13 +20,14 @@ foreach my $block (slurp_file('docs/operations.md') =~ /^```sql\n(.*?)^```$/gms)
 	my ($version, $first_line) = $block =~ /\A(?:-- PostgreSQL (\d+)\n)?(.*)/;
 
 	next if $node->pg_version < ($version // 15);
-	(undef, $output, my $messages) = $node->psql('postgres', $block);
+	my (undef, $rows, $messages) = $node->psql('postgres', $block);
+	$output = $rows if length $rows;
 	is($messages, '', $first_line);
 }
 
 is_deeply(
 	[ sort grep { !/^events_\d/ } split /\n/, $output ],
 	[ 'events_subject|fasthash', $node->pg_version >= 18 ? 'users_pkey|fasthash' : () ],
-	'the last lists what the others have switched');
+	'the last query lists what the others have switched');
 
 done_testing();

@@ -1,5 +1,6 @@
 # The library serves a database that is still at 1.0, and ALTER EXTENSION UPDATE
-# turns that into what a new installation is, under a connected session.
+# works under a connected session.  From 1.0 and from 1.1 it gives the objects and
+# privileges of a new installation, which has a script of its own.
 
 use strict;
 use warnings FATAL => 'all';
@@ -14,7 +15,31 @@ $node->init;
 $node->append_conf('postgresql.conf', "jit = off\nclient_min_messages = warning");
 $node->start;
 
-$node->safe_psql('postgres', 'CREATE EXTENSION fasthash; CREATE DATABASE old');
+# Each of the older scripts that install has a function that is not C.
+$node->safe_psql(
+	'postgres', q{
+	CREATE FUNCTION notice_old_script() RETURNS event_trigger LANGUAGE plpgsql AS $$
+	BEGIN
+		IF EXISTS (SELECT FROM pg_proc WHERE proname ~ '^fasthash' AND probin IS NULL) THEN
+			RAISE WARNING 'an older script ran';
+		END IF;
+	END $$;
+	CREATE EVENT TRIGGER notice_old_script ON ddl_command_end EXECUTE FUNCTION notice_old_script()}
+);
+like(
+	($node->psql('postgres', "BEGIN; CREATE EXTENSION fasthash VERSION '1.0'"))[2],
+	qr/an older script ran/,
+	'the script of 1.0 is noticed');
+is(($node->psql('postgres', 'CREATE EXTENSION fasthash'))[2],
+	'', 'a new installation runs only its own');
+is( $node->safe_psql(
+		'postgres',
+		"SELECT path FROM pg_extension_update_paths('fasthash') WHERE target = '1.2' ORDER BY 1"
+	),
+	"1.0--1.2\n1.1--1.2",
+	'and so does each update');
+
+$node->safe_psql('postgres', 'CREATE DATABASE old; CREATE DATABASE from_1_1');
 $node->safe_psql('old', "CREATE EXTENSION fasthash VERSION '1.0'");
 $node->safe_psql('old', slurp_file('t/data/sample.sql'));
 $node->safe_psql(
@@ -114,29 +139,63 @@ $node->safe_psql('old',
 is(connected("SELECT count(*) FROM later WHERE id = 0 AND k = 'zero'"),
 	1, 'and hashes as a new session does');
 
+# A line for each member of the extension, and for each member of its families.
 my $members = q{
-	SELECT pg_describe_object(classid, objid, 0),
-	       (SELECT pg_get_functiondef(oid) || coalesce(proacl::text, '') FROM pg_proc
+	WITH members AS (
+		SELECT classid, objid FROM pg_depend JOIN pg_extension e ON e.oid = refobjid
+		WHERE deptype = 'e' AND extname = 'fasthash'
+	), objects AS (
+		TABLE members UNION ALL
+		SELECT m.tableoid, m.oid
+		FROM (SELECT tableoid, oid, amopfamily FROM pg_amop UNION ALL
+		      SELECT tableoid, oid, amprocfamily FROM pg_amproc) m
+		     JOIN members ON (classid, objid) = ('pg_opfamily'::regclass, amopfamily)
+	)
+	SELECT concat_ws(' ', pg_describe_object(classid, objid, 0),
+	       (SELECT concat(pg_get_functiondef(oid), proacl, proowner) FROM pg_proc
 	        WHERE (tableoid, oid) = (classid, objid)),
-	       (SELECT evtenabled FROM pg_event_trigger WHERE (tableoid, oid) = (classid, objid)),
-	       ARRAY(SELECT pg_describe_object(m.tableoid, m.oid, 0)
-	             FROM (SELECT tableoid, oid, amopfamily FROM pg_amop UNION ALL
-	                   SELECT tableoid, oid, amprocfamily FROM pg_amproc) m
-	             WHERE classid = 'pg_opfamily'::regclass AND amopfamily = objid ORDER BY 1)
-	FROM pg_depend JOIN pg_extension e ON e.oid = refobjid
-	WHERE deptype = 'e' AND extname = 'fasthash' ORDER BY 1};
-my $fresh = $node->safe_psql('postgres', $members);
+	       (SELECT concat(pg_get_viewdef(oid), relacl, reloptions, relowner) FROM pg_class
+	        WHERE (tableoid, oid) = (classid, objid)),
+	       (SELECT (evtevent, evtfoid::regproc, evtenabled, evttags) FROM pg_event_trigger
+	        WHERE (tableoid, oid) = (classid, objid)),
+	       (SELECT (opfname, opcintype, opcdefault, opckeytype, opcowner)
+	        FROM pg_opclass c JOIN pg_opfamily f ON f.oid = opcfamily
+	        WHERE (c.tableoid, c.oid) = (classid, objid)),
+	       (SELECT description FROM pg_description WHERE (classoid, objoid) = (classid, objid)),
+	       (SELECT initprivs FROM pg_init_privs WHERE (classoid, objoid) = (classid, objid)),
+	       ARRAY(SELECT DISTINCT concat(deptype, refclassid::regclass) FROM pg_depend d
+	             WHERE (d.classid, d.objid) = (o.classid, o.objid) ORDER BY 1))
+	FROM objects o
+	UNION ALL
+	SELECT concat(extversion, extrelocatable) FROM pg_extension WHERE extname = 'fasthash'
+	ORDER BY 1};
+
+sub is_fresh
+{
+	my ($database, $name) = @_;
+
+	return is_deeply([ split /\n/, $node->safe_psql($database, $members) ],
+		[ split /\n/, $node->safe_psql('postgres', $members) ], $name);
+}
+
 like(
-	$fresh,
+	$node->safe_psql('postgres', $members),
 	qr/function 2 \(text, text\) of operator family [\w.]+ for access method fasthash/,
 	'a new installation has the seeded hashes');
-is($node->safe_psql('old', $members), $fresh, 'the updated one has the same objects');
+is_fresh('old', 'one that is updated from 1.0 has the same objects and privileges');
+
+$node->safe_psql('from_1_1', "CREATE EXTENSION fasthash VERSION '1.1'");
+$node->safe_psql('from_1_1',
+	'CREATE VIEW uses_all AS SELECT a.reason, v.verdict FROM fasthash_advice() a, fasthash_verify_all() v'
+);
+$node->safe_psql('from_1_1', 'ALTER EXTENSION fasthash UPDATE');
+is_fresh('from_1_1', 'one that is updated from 1.1 has them too');
 
 like(
 	connected('SELECT method, kind, name FROM fasthash_sync_opclasses()'),
 	qr/\Afasthash\|member\|FUNCTION 2 .*citext_hash_extended.* in public.citext_ops\z/,
 	"a sync gives another extension's mirror its seeded hash");
-is($node->safe_psql('old', $members), $fresh, 'which does not join our extension');
+is_fresh('old', 'which does not join our extension');
 is(connected("EXECUTE find('KEY7')"), 7, 'an index built without it goes on without it');
 $node->safe_psql('old', "SELECT fasthash_verify('t_k', true)");
 $session->finish;

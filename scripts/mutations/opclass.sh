@@ -1,0 +1,23 @@
+# shellcheck shell=bash
+#
+# Mutations of the mirroring in src/opclass, for scripts/mutate.
+
+mutation mirror-unlocked mirror_race opclass/link.c \
+	'LockDatabaseObject(OperatorFamilyRelationId, family, 0, ShareUpdateExclusiveLock);' ''
+mutation mirror-owned-by-caller 092 opclass/mirror.c \
+	'fx_create_op_object(&mirror, work->mirrors->extension.owner);' \
+	'fx_create_op_object(&mirror, GetUserId());'
+mutation mirror-not-linked 094 opclass/link.c \
+	'recordDependencyOn(address, &model->address, DEPENDENCY_AUTO);' '(void) 0;'
+mutation mirror-stays-behind 094 opclass/link.c \
+	'follow_model(&mirrors, &object);' '(void) follow_model;'
+mutation mirror-ignores-our-move 094 opclass/link.c \
+	'mirrors.extension.schema != old.schema' 'false'
+mutation restored-mirror-not-linked 094 opclass/link.c \
+	'link_declared_class(&mirrors, &object);' '(void) link_declared_class;'
+mutation stray-mirror-lost 094 opclass/link.c \
+	'|| find_stray_mirror(mirrors, model, &mirror)' '|| (false && find_stray_mirror(mirrors, model, &mirror))'
+mutation extension-stays-linked 094 opclass/link.c \
+	'deleteDependencyRecordsForClass(address->classId, address->objectId, address->classId, DEPENDENCY_AUTO);' ''
+mutation drop-always-skipped 093 opclass/restore.c \
+	'!command->missing_ok || ' ''
