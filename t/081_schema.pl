@@ -41,7 +41,26 @@ like(
 	qr/index items_url depends on/,
 	'DROP EXTENSION names the indexes in its way');
 
-# This session has the library loaded, and entries pending, when the methods go.
+# Entries wait only while their statement runs, and that keeps the index open.
+(undef, undef, $errors) = $node->psql(
+	'postgres', q{
+	CREATE TABLE loaded (k int);
+	CREATE INDEX loaded_k ON loaded USING fasthash (k);
+	CREATE FUNCTION drop_extension() RETURNS int LANGUAGE plpgsql AS $$
+	BEGIN
+		ASSERT (SELECT value > 0 FROM "Off Path".fasthash_activity() WHERE counter = 'batch_entries');
+		DROP EXTENSION fasthash CASCADE;
+		RETURN 0;
+	END $$;
+	INSERT INTO loaded
+	SELECT CASE WHEN g < 1000 THEN g ELSE drop_extension() END FROM generate_series(1, 1000) g;
+});
+like(
+	$errors,
+	qr/ERROR: +cannot DROP INDEX "loaded_k" because it is being used by active queries/,
+	'the extension cannot be dropped by a statement that has batched entries');
+
+# This session has written to the indexes, in the same transaction, when they go.
 my $rows = $node->safe_psql(
 	'postgres', q{
 	BEGIN;
