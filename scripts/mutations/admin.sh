@@ -31,6 +31,18 @@ mutation replace-no-method-option 075 admin/replace.c \
 	'&& fx_is_fasthash(pair->new)' '&& false'
 mutation replace-any-foreign-key 075 admin/substitute.c \
 	'!op_in_opfamily(operators[key], new->rd_opfamily[i])' 'false'
+mutation advice-ignores-hashes 076 admin/advice_rules.c \
+	'!op_hashjoinable(equality_of(index, column), index->rd_opcintype[column])' 'false'
+mutation advice-ignores-manager 076 admin/advice_rules.c \
+	'if (extension != NULL)' 'if (false)'
+mutation advice-ignores-row-security 076 admin/advice_estimate.c \
+	'== RLS_ENABLED' '== -1'
+mutation verify-gets-round-revoke 092 admin/verify.c \
+	'fx_check_verify_privilege(method);' ''
+mutation verify-all-gets-round-revoke 092 admin/verify_all.c \
+	'fx_check_verify_privilege(index->method);' ''
+mutation namesake-taken-for-ours 092 base/extension.c \
+	'getExtensionOfObject(ProcedureRelationId, function) == extension' 'OidIsValid(extension)'
 mutation verify-one-partition 077 admin/verify.c \
 	'find_inheritance_children(indexid, NoLock)' \
 	'list_truncate(find_inheritance_children(indexid, NoLock), 1)'
