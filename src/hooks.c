@@ -10,14 +10,20 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "base/upsert.h"
 #include "batch/batch.h"
+#include "batch/flush.h"
+#include "batch/policy.h"
 #include "batch/statement.h"
+#include "batch/triggers.h"
 #include "btree/accelerate.h"
 #include "executor/instrument.h"
 #include "hash/handler.h"
 #include "hooks.h"
 #include "tcop/utility.h"
+#include "utils/guc.h"
+#include "utils/inval.h"
 
 static ExecutorStart_hook_type next_executor_start;
 static ExecutorRun_hook_type next_executor_run;
@@ -34,7 +40,7 @@ prepare_modify_node(ModifyTableState *node)
 static void
 executor_start(QueryDesc *query, int eflags)
 {
-	fx_batch_write_all();
+	fx_flush_all(FX_FLUSH_READ);
 	next_executor_start(query, eflags);
 	fh_prepare_plan(query);
 
@@ -59,7 +65,7 @@ write_within(QueryDesc *query)
 		if (instruments[i])
 			InstrStartNode(instruments[i]);
 	}
-	fx_batch_write_all();
+	fx_flush_all(FX_FLUSH_STATEMENT_END);
 	for (int i = 0; i < (int) lengthof(instruments); i++)
 	{
 		if (instruments[i])
@@ -71,9 +77,10 @@ write_within(QueryDesc *query)
 static void
 executor_run(FX_RUN_PARAMS)
 {
-	fx_batch_write_all();
+	fx_flush_all(FX_FLUSH_READ);
+	fx_statement_resume(query);
 	next_executor_run(FX_RUN_ARGS);
-	if (fx_batches_pending())
+	if (fx_flush_is_pending())
 		write_within(query);
 }
 
@@ -81,8 +88,9 @@ executor_run(FX_RUN_PARAMS)
 static void
 executor_finish(QueryDesc *query)
 {
+	fx_statement_resume(query);
 	next_executor_finish(query);
-	if (fx_batches_pending())
+	if (fx_flush_is_pending())
 		write_within(query);
 }
 
@@ -94,7 +102,7 @@ process_utility(PlannedStmt *plan, const char *text, bool read_only_tree,
 {
 	FxStatement copy;
 
-	fx_batch_write_all();
+	fx_flush_all(FX_FLUSH_READ);
 
 	if (!fx_is_copy_from(plan))
 	{
@@ -115,12 +123,51 @@ process_utility(PlannedStmt *plan, const char *text, bool read_only_tree,
 		fx_statement_remove(&copy);
 	}
 	PG_END_TRY();
-	fx_batch_write_all();
+	fx_flush_all(FX_FLUSH_STATEMENT_END);
+}
+
+static void
+transaction_event(XactEvent event, void *arg)
+{
+	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+		fx_flush_all(FX_FLUSH_COMMIT);
+	else if (event == XACT_EVENT_ABORT || event == XACT_EVENT_PARALLEL_ABORT)
+		fx_flush_abort(TopSubTransactionId);
+	else
+		Assert(!fx_flush_is_pending());
+}
+
+static void
+subtransaction_event(SubXactEvent event, SubTransactionId subxact, SubTransactionId parent,
+					 void *arg)
+{
+	if (event == SUBXACT_EVENT_ABORT_SUB)
+		fx_flush_abort(subxact);
+}
+
+static void
+relation_invalidated(Datum arg, Oid relid)
+{
+	fx_forget_triggers(relid);
 }
 
 void
 fx_hooks_init(void)
 {
+	DefineCustomIntVariable("fasthash.batch_memory",
+							"Sets the memory for index entries that are not yet written.",
+							"This bounds all of a session's indexes together. "
+							"Zero writes each entry at once.",
+							&fx_batch_memory, 32 * 1024, 0, MAX_KILOBYTES,
+							PGC_USERSET, GUC_UNIT_KB, NULL, NULL, NULL);
+	DefineCustomBoolVariable("fasthash.batch_unique",
+							 "Lets INSERT and COPY check unique keys in batches.",
+							 "A duplicate still fails its statement, but later than its row.",
+							 &fx_batch_unique, false, PGC_USERSET, 0, NULL, NULL, NULL);
+	RegisterXactCallback(transaction_event, NULL);
+	RegisterSubXactCallback(subtransaction_event, NULL);
+	CacheRegisterRelcacheCallback(relation_invalidated, (Datum) 0);
+
 	next_executor_start = ExecutorStart_hook ?
 		ExecutorStart_hook : standard_ExecutorStart;
 	next_executor_run = ExecutorRun_hook ?

@@ -12,8 +12,6 @@
 
 #include "base/activity.h"
 #include "base/fault.h"
-#include "batch/batch.h"
-#include "batch/policy.h"
 #include "btree/fastbtree.h"
 #include "ddl/hooks.h"
 #include "fmgr.h"
@@ -31,8 +29,6 @@ void
 _PG_init(void)
 {
 	fx_activity_init();
-	fx_batch_init();
-	fx_policy_init();
 	fx_hooks_init();
 	fx_fault_init();
 	fh_init();

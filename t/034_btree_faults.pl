@@ -44,7 +44,7 @@ $node->safe_psql(
 my $fill =
   'TRUNCATE t; INSERT INTO t SELECT g * 100 FROM generate_series(1, 2000) g; REINDEX TABLE t';
 my $keys = q{
-	SELECT CASE WHEN g % 500 = 0 THEN g * 36 + 1 ELSE 300000 + g * 7919 % 10007 END
+	SELECT CASE WHEN g > 2000 AND g % 100 = 0 THEN (g - 2000) * 360 + 1 ELSE 300000 + g * 7919 % 10007 END
 	FROM generate_series(1, 3000) g};
 
 # The rows that are not batched keep away from the first leaf, which the others split.
@@ -63,24 +63,12 @@ for my $index ('INDEX i ON t USING fastbtree', 'INDEX i ON t', 'UNIQUE INDEX i O
 	$node->safe_psql('postgres',
 		"DROP INDEX IF EXISTS i; CREATE $index (k) WITH (fillfactor = 100)");
 
-	# An error in checking keys is the statement's own, and no block catches it.
-	my $action = $index =~ /UNIQUE/ ? 'cancel' : 'error';
-	if ($action eq 'cancel')
-	{
-		my (undef, undef, $errors) = $node->psql('postgres',
-			"$fill; INSERT INTO t $keys WHERE g <> 2600 OR interrupt('btree-flush', 1)");
-		like(
-			$errors,
-			qr/\A[^\n]*ERROR:  fault point/,
-			"$index: an error fails the statement");
-	}
-
 	for my $point (@points)
 	{
 		for my $skip (0, 2)
 		{
 			my (undef, $output, $notices) = $node->psql('postgres',
-				"$fill; SET fasthash.fault_action = $action; INSERT INTO t $keys WHERE g <> 2600 OR interrupt('$point', $skip); $check"
+				"$fill; INSERT INTO t $keys WHERE g <> 2600 OR interrupt('$point', $skip); $check"
 			);
 
 			like($notices, qr/caught/, "$index: pass $skip of $point fails");

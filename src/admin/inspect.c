@@ -11,7 +11,7 @@
 #include "access/relation.h"
 #include "access/xlog.h"
 #include "admin/inspect.h"
-#include "batch/batch.h"
+#include "batch/flush.h"
 #include "catalog/index.h"
 #include "catalog/partition.h"
 #include "catalog/pg_authid.h"
@@ -132,7 +132,7 @@ fx_inspection_begin(FxInspection *inspection, Oid indexid, const FxMethod *metho
 {
 	check_kind(indexid, method);
 	fx_inspection_open(inspection, indexid, method);
-	fx_batch_write_all();
+	fx_flush_all(FX_FLUSH_READ);
 	fx_role_switch_restricted(&inspection->caller, inspection->heap->rd_rel->relowner);
 }
 

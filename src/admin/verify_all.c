@@ -13,7 +13,7 @@
 #include "access/transam.h"
 #include "access/xact.h"
 #include "admin/verify.h"
-#include "batch/batch.h"
+#include "batch/flush.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
 #include "commands/defrem.h"
@@ -152,7 +152,7 @@ fasthash_verify_all(PG_FUNCTION_ARGS)
 	 * An error in this flush is the calling statement's, and no index's
 	 * verdict.
 	 */
-	fx_batch_write_all();
+	fx_flush_all(FX_FLUSH_READ);
 
 	InitMaterializedSRF(fcinfo, 0);
 	foreach(cell, list_indexes())

@@ -26,6 +26,8 @@ typedef struct FxMethod
 	Oid			model;			/* whose operator classes it mirrors */
 	ambuild_function build;		/* identifies the method's indexes */
 	aminsert_function insert;
+	Size		state_size;		/* of its struct that starts with an FxState */
+	const struct FxBatchOps *batch_ops;
 
 	/*
 	 * For admin/verify.c.  verify_pages checks the index's structure, and

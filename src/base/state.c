@@ -79,7 +79,7 @@ forget_dropped(XactEvent event, void *arg)
 		if (!all && !entry->invalidated)
 			continue;
 		entry->invalidated = false;
-		if (entry->state->batch == NULL &&
+		if (entry->state->pending == NULL &&
 			!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(entry->index)))
 		{
 			pfree(entry->state);
@@ -93,15 +93,15 @@ forget_dropped(XactEvent event, void *arg)
 static void
 clear_state(FxState *state, Relation index)
 {
-	if (state->batch)
+	if (state->pending)
 		elog(ERROR, "index \"%s\" has new storage, but entries for the old",
 			 RelationGetRelationName(index));
-	memset(state + 1, 0, state->size - sizeof(FxState));
+	memset(state + 1, 0, state->method->state_size - sizeof(FxState));
 	state->storage = fx_locator(index);
 }
 
 static pg_noinline FxState *
-create_state(Relation index, Size size)
+create_state(Relation index, const FxMethod *method)
 {
 	FxStateEntry *entry;
 	FxState    *state;
@@ -117,9 +117,9 @@ create_state(Relation index, Size size)
 		RegisterXactCallback(forget_dropped, NULL);
 	}
 
-	state = MemoryContextAllocZero(state_context, size);
+	state = MemoryContextAllocZero(state_context, method->state_size);
 	state->storage = fx_locator(index);
-	state->size = size;
+	state->method = method;
 
 	entry = fx_states_insert(states, RelationGetRelid(index), &found);
 	if (found)
@@ -132,16 +132,16 @@ create_state(Relation index, Size size)
 	return state;
 }
 
-/* Return the index's state, a struct of the given size. */
+/* Return the index's state, which is the method's own struct. */
 FxState *
-fx_state_get(Relation index, Size size)
+fx_state_get(Relation index, const FxMethod *method)
 {
 	FxStateEntry *entry = NULL;
 
 	if (likely(states != NULL))
 		entry = fx_states_lookup(states, RelationGetRelid(index));
-	if (unlikely(entry == NULL || entry->state->size != size))
-		return create_state(index, size);
+	if (unlikely(entry == NULL || entry->state->method != method))
+		return create_state(index, method);
 	if (unlikely(!RelFileLocatorEquals(entry->state->storage, fx_locator(index))))
 		clear_state(entry->state, index);
 

@@ -8,6 +8,7 @@
 #ifndef FX_STATE_H
 #define FX_STATE_H
 
+#include "base/method.h"
 #include "compat/compat.h"
 
 /*
@@ -18,12 +19,12 @@
 typedef struct FxState
 {
 	RelFileLocator storage;		/* the file that the rest describes */
-	Size		size;			/* of the method's struct */
-	struct FxBatch *batch;		/* entries not yet written, or NULL */
+	const FxMethod *method;
+	struct FxEntries *pending;	/* entries not yet written, or NULL */
 	int			small_flushes;	/* batches in a row that were cut short */
 } FxState;
 
-extern FxState *fx_state_get(Relation index, Size size);
+extern FxState *fx_state_get(Relation index, const FxMethod *method);
 extern void fx_state_reset(Relation index);
 
 #endif							/* FX_STATE_H */

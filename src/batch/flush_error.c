@@ -1,112 +1,91 @@
 /*-------------------------------------------------------------------------
  *
  * flush_error.c
- *	  Checking a batch's unique keys on behalf of the statement that made it.
+ *	  Errors of a flush that are kept for the statement they belong to.
  *
- * Any query that the statement calls can force the flush: with another role's
- * rights, and inside an EXCEPTION block.  The keys must be checked then, as the
- * query could go on to delete the row that a key conflicts with.  But the error
- * belongs to the statement, so it is kept until no such block can catch it.
+ * A function can force a flush inside an EXCEPTION block.  Keys must be checked
+ * then, as its query could go on to delete the row that one conflicts with.  But
+ * with a btree, the statement would have failed before it called the function.
+ * So the error is kept until no such block can catch it.  It is raised at the
+ * statement's next entry, next query or end, and at the latest before commit.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "batch/flush_error.h"
-#include "commands/copy.h"
-#include "miscadmin.h"
+#include "batch/owner.h"
 #include "utils/memutils.h"
-#include "utils/resowner.h"
+
+typedef struct FxKeptError
+{
+	struct FxKeptError *next;
+	SubTransactionId subxact;	/* the statement's */
+	ErrorData  *error;
+} FxKeptError;
+
+FxKeptError *fx_kept_errors;
 
 /*
- * Called as the statement makes a batch's first entry.  The batch is written
- * or dropped before the statement returns, so its error context outlives it.
+ * Is this the verdict on a row: a duplicate, the failure of a wait for one, or a
+ * serialization failure?  Any other error is for whoever is running, and the
+ * flush resumes later.
  */
-FxDeferredCheck *
-fx_deferred_begin(MemoryContext context)
-{
-	FxDeferredCheck *check = MemoryContextAllocZero(context, sizeof(FxDeferredCheck));
-
-	check->subxact = GetCurrentSubTransactionId();
-	GetUserIdAndSecContext(&check->user, &check->security);
-
-	/* COPY would blame the last line that it has read. */
-	check->context = error_context_stack;
-	if (check->context && check->context->callback == CopyFromErrorCallback)
-		check->context = check->context->previous;
-
-	return check;
-}
-
-/* Could an error be caught before it reaches the statement? */
 bool
-fx_deferred_is_sheltered(const FxDeferredCheck *check)
+fx_error_fails_statement(const ErrorData *error)
 {
-	return GetCurrentSubTransactionId() != check->subxact &&
-		SubTransactionIsActive(check->subxact);
+	return error->sqlerrcode == ERRCODE_UNIQUE_VIOLATION ||
+		error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE ||
+		ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_TRANSACTION_ROLLBACK;
 }
 
-/*
- * Call write, and return the error that it raises, if any: a duplicate, or the
- * end of a wait for one, such as a deadlock.  A cancel is for whoever is running.
- */
-static ErrorData *
-catch_failure(FxDeferredCheck *check, void (*write) (void *arg), void *arg)
-{
-	MemoryContext caller = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData  *volatile error = NULL;
-
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(caller);
-	PG_TRY();
-	{
-		write(arg);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		MemoryContextSwitchTo(GetMemoryChunkContext(check));
-		error = CopyErrorData();
-		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(caller);
-	CurrentResourceOwner = owner;
-
-	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
-		ReThrowError(error);
-	return error;
-}
-
-/*
- * Call write as the statement would have: as its role and in its error context.
- * An error is raised unless we are sheltered.  If we are, it is left in
- * check, and write is called again to finish its work without checking.
- */
+/* Raise an error for the statement that runs in subxact: now if we can, or else later. */
 void
-fx_deferred_run(FxDeferredCheck *check, void (*write) (void *arg), void *arg)
+fx_fail_statement(SubTransactionId subxact, ErrorData *error)
 {
-	ErrorContextCallback *context = error_context_stack;
-	bool		sheltered = fx_deferred_is_sheltered(check);
-	Oid			user;
-	int			security;
+	FxKeptError *kept;
 
-	if (check->failure != NULL && !sheltered)
-		ReThrowError(check->failure);
+	if (!fx_in_inner_subxact(subxact))
+		ReThrowError(error);
 
-	/* After an error, whoever catches it restores both of these. */
-	GetUserIdAndSecContext(&user, &security);
-	SetUserIdAndSecContext(check->user, check->security);
-	error_context_stack = check->context;
+	kept = MemoryContextAlloc(TopTransactionContext, sizeof(FxKeptError));
+	kept->next = fx_kept_errors;
+	kept->subxact = subxact;
+	kept->error = error;
+	fx_kept_errors = kept;
+}
 
-	if (sheltered && check->failure == NULL)
-		check->failure = catch_failure(check, write, arg);
-	if (!sheltered || check->failure != NULL)
-		write(arg);
+/* Is an error kept for the statement that runs in subxact? */
+bool
+fx_statement_has_failed(SubTransactionId subxact)
+{
+	const FxKeptError *kept = fx_kept_errors;
 
-	error_context_stack = context;
-	SetUserIdAndSecContext(user, security);
+	while (kept != NULL && kept->subxact != subxact)
+		kept = kept->next;
+	return kept != NULL;
+}
+
+/* The slow part of fx_raise_kept_error(). */
+void
+fx_raise_due_error(void)
+{
+	for (const FxKeptError *kept = fx_kept_errors; kept != NULL; kept = kept->next)
+	{
+		if (!fx_in_inner_subxact(kept->subxact))
+			ReThrowError(kept->error);
+	}
+}
+
+/* Called when a subtransaction aborts, and its children with it. */
+void
+fx_forget_errors(SubTransactionId subxact)
+{
+	for (FxKeptError **link = &fx_kept_errors; *link != NULL;)
+	{
+		if ((*link)->subxact >= subxact)
+			*link = (*link)->next;
+		else
+			link = &(*link)->next;
+	}
 }

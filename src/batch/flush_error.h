@@ -1,26 +1,28 @@
 /*-------------------------------------------------------------------------
  *
  * flush_error.h
- *	  Checking a batch's unique keys on behalf of the statement that made it.
+ *	  Errors of a flush that are kept for the statement they belong to.
  *
  *-------------------------------------------------------------------------
  */
-#ifndef FX_DEFERRED_H
-#define FX_DEFERRED_H
+#ifndef FX_FLUSH_ERROR_H
+#define FX_FLUSH_ERROR_H
 
-/* Who made a unique index's batch, and what has been found out about it. */
-typedef struct FxDeferredCheck
+/* The innermost error that is kept, or NULL. */
+extern struct FxKeptError *fx_kept_errors;
+
+extern bool fx_error_fails_statement(const ErrorData *error);
+extern void fx_fail_statement(SubTransactionId subxact, ErrorData *error);
+extern bool fx_statement_has_failed(SubTransactionId subxact);
+extern void fx_raise_due_error(void);
+extern void fx_forget_errors(SubTransactionId subxact);
+
+/* Raise an error that was kept, if nothing can catch it now before its statement. */
+static inline void
+fx_raise_kept_error(void)
 {
-	SubTransactionId subxact;
-	Oid			user;
-	int			security;
-	ErrorContextCallback *context;
-	ErrorData  *failure;		/* caught, and yet to be raised */
-} FxDeferredCheck;
+	if (unlikely(fx_kept_errors != NULL))
+		fx_raise_due_error();
+}
 
-extern FxDeferredCheck *fx_deferred_begin(MemoryContext context);
-extern bool fx_deferred_is_sheltered(const FxDeferredCheck *check);
-extern void fx_deferred_run(FxDeferredCheck *check, void (*write) (void *arg),
-							void *arg);
-
-#endif							/* FX_DEFERRED_H */
+#endif							/* FX_FLUSH_ERROR_H */

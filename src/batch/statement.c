@@ -35,12 +35,10 @@ static void
 add_statement(FxStatement *statement, MemoryContext context, const PlannedStmt *plan,
 			  EState *estate)
 {
-	statement->context = context;
-	statement->plan = plan;
-	statement->estate = estate;
-	statement->hooked = true;
-	statement->triggers_known = statement->fires_after_trigger = false;
-	ItemPointerSetInvalid(&statement->contested);
+	FxStatement fresh = {.context = context,.plan = plan,.estate = estate,.hooked = true};
+
+	*statement = fresh;
+	statement->error_context = error_context_stack;
 	dlist_push_head(&statements, &statement->link);
 }
 
@@ -67,6 +65,31 @@ fx_statement_add_query(QueryDesc *query)
 	listed->ending.arg = &listed->statement;
 	MemoryContextRegisterResetCallback(context, &listed->ending);
 	add_statement(&listed->statement, context, query->plannedstmt, query->estate);
+}
+
+static FxStatement *
+listed_statement(MemoryContext context)
+{
+	dlist_iter	iter;
+
+	dlist_foreach(iter, &statements)
+	{
+		FxStatement *statement = dlist_container(FxStatement, link, iter.cur);
+
+		if (statement->context == context)
+			return statement;
+	}
+	return NULL;
+}
+
+/* Called before each of the executor's calls that can write a query's rows. */
+void
+fx_statement_resume(const QueryDesc *query)
+{
+	FxStatement *statement = listed_statement(query->estate->es_query_cxt);
+
+	if (statement != NULL)
+		statement->error_context = error_context_stack;
 }
 
 /* List a COPY that is about to start.  The caller must remove it again. */
@@ -103,20 +126,28 @@ portal_statement(MemoryContext context)
 	return statement;
 }
 
-/* Return the statement that owns info, or NULL if we know of none. */
+/* Return the state of the COPY that is inserting a row, or NULL if it is not core's. */
+static CopyFromState
+running_copy(void)
+{
+	ErrorContextCallback *frame = error_context_stack;
+
+	while (frame && frame->callback != CopyFromErrorCallback)
+		frame = frame->previous;
+	return frame ? frame->arg : NULL;
+}
+
+/* Return the statement that owns info and is inserting a row, or NULL if we know of none. */
 FxStatement *
 fx_statement_of(const IndexInfo *info)
 {
-	dlist_iter	iter;
+	FxStatement *statement = listed_statement(info->ii_Context);
 
-	dlist_foreach(iter, &statements)
-	{
-		FxStatement *statement = dlist_container(FxStatement, link, iter.cur);
-
-		if (statement->context == info->ii_Context)
-			return statement;
-	}
-	return portal_statement(info->ii_Context);
+	if (statement == NULL)
+		statement = portal_statement(info->ii_Context);
+	if (statement != NULL && fx_is_copy_from(statement->plan))
+		statement->copy = running_copy();
+	return statement;
 }
 
 /* Add the plan's top node to a list if it writes.  A scrollable cursor hides it. */

@@ -8,6 +8,8 @@
 #ifndef FX_STATEMENT_H
 #define FX_STATEMENT_H
 
+#include "commands/copy.h"
+#include "commands/copyfrom_internal.h"
 #include "executor/execdesc.h"
 #include "lib/ilist.h"
 
@@ -26,18 +28,20 @@ typedef struct FxStatement
 	MemoryContext context;		/* holds its IndexInfos */
 	const PlannedStmt *plan;
 	EState	   *estate;			/* NULL for COPY */
+	CopyFromState copy;			/* NULL unless it is the server's own COPY */
 	bool		hooked;			/* our hooks saw it start */
-	ItemPointerData contested;	/* the last row that may yet be withdrawn */
+	ErrorContextCallback *error_context;	/* as they found it */
 
-	/* Of a COPY, once policy.c has looked. */
-	bool		triggers_known;
-	bool		fires_after_trigger;
+	ItemPointerData contested;	/* the last row that may yet be withdrawn */
+	uint64		checked_entries;	/* batched, of unique keys */
+	uint64		next_check;		/* the number at which those are flushed */
 } FxStatement;
 
 typedef void (*FxModifyVisitor) (ModifyTableState *node);
 
 extern bool fx_is_copy_from(const PlannedStmt *plan);
 extern void fx_statement_add_query(QueryDesc *query);
+extern void fx_statement_resume(const QueryDesc *query);
 extern void fx_statement_add_copy(FxStatement *statement, const PlannedStmt *plan);
 extern void fx_statement_remove(FxStatement *statement);
 extern FxStatement *fx_statement_of(const IndexInfo *info);

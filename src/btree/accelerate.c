@@ -75,7 +75,8 @@ offer_target(const FbFeed *feed, const ResultRelInfo *target)
 		offer(target->ri_RelationDesc, target->ri_IndexRelationDescs[i]);
 		if (feed->has_fed && feed->node->operation == CMD_INSERT &&
 			target->ri_IndexRelationDescs[i]->rd_indam == &routine)
-			fb_count_missed_row(target->ri_IndexRelationInfo[i]);
+			fb_count_missed_row(target->ri_IndexRelationDescs[i], target->ri_RelationDesc,
+								target->ri_IndexRelationInfo[i]);
 	}
 	return target->ri_NumIndices > 0;
 }

@@ -1,17 +1,15 @@
 /*-------------------------------------------------------------------------
  *
  * batch.h
- *	  A statement's batch of index tuples: collecting it, and writing it.
+ *	  The operations by which the batch layer writes a btree's batch.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef FB_BATCH_H
 #define FB_BATCH_H
 
-#include "btree/state.h"
+#include "batch/ops.h"
 
-extern const char *fb_batch_obstacle(Relation index);
-extern bool fb_batch_add(Relation index, Relation heap, FbState *state,
-						 IndexTuple tuple);
+extern const FxBatchOps fb_batch_ops;
 
 #endif							/* FB_BATCH_H */

@@ -7,9 +7,10 @@
  */
 #include "postgres.h"
 
-#include "batch/batch.h"
+#include "batch/flush.h"
 #include "btree/accelerate.h"
 #include "btree/as_btree.h"
+#include "btree/batch.h"
 #include "btree/fastbtree.h"
 #include "btree/insert.h"
 #include "btree/state.h"
@@ -49,7 +50,7 @@ static IndexBulkDeleteResult *
 fb_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 			   IndexBulkDeleteCallback callback, void *callback_state)
 {
-	fx_batch_flush(&fb_state(info->index)->base);
+	fx_flush_if_pending(&fb_state(info->index)->base, FX_FLUSH_READ);
 	return btbulkdelete(info, stats, callback, callback_state);
 }
 
@@ -66,6 +67,8 @@ const FxMethod fb_method = {
 	.model = BTREE_AM_OID,
 	.build = fb_build,
 	.insert = fb_insert,
+	.state_size = sizeof(FbState),
+	.batch_ops = &fb_batch_ops,
 	.verify_pages = fb_verify_pages,
 	.verify_row = fb_verify_row,
 };

@@ -11,9 +11,7 @@
 
 #include "access/tupmacs.h"
 #include "base/activity.h"
-#include "batch/batch.h"
-#include "batch/policy.h"
-#include "btree/batch.h"
+#include "btree/collect.h"
 #include "btree/core.h"
 #include "btree/insert.h"
 #include "btree/write.h"
@@ -22,15 +20,12 @@
 /* Well below btree's limit, so that core alone decides what is too large. */
 #define MAX_TUPLE_SIZE		(BLCKSZ / 4)
 
-/*
- * Kept in ii_AmCache, for as long as one statement inserts.  For an ordinary
- * btree that field first holds a count of rows, so that a small statement
- * allocates nothing.
- */
+/* Kept in ii_AmCache, for as long as one statement inserts. */
 typedef struct FbInserter
 {
-	FbState    *state;			/* NULL for an index that we cannot serve */
-	FxGate		gate;
+	FxWriter	writer;
+	FbState    *state;			/* NULL until we first handle an entry */
+	bool		unsupported;	/* the index is left to core */
 } FbInserter;
 
 /* Room for a tuple of one short, fixed-width column. */
@@ -44,11 +39,26 @@ typedef union FbSmallTuple
 
 bool		fb_accelerate_btree = false;
 
-static FbInserter *
-start_inserter(Relation index, IndexInfo *info)
+static inline FbInserter *
+get_inserter(Relation index, Relation heap, IndexInfo *info)
+{
+	if (unlikely(info->ii_AmCache == NULL))
+	{
+		FbInserter *inserter = MemoryContextAllocZero(info->ii_Context, sizeof(FbInserter));
+
+		fx_writer_init(&inserter->writer, index, heap, info);
+		info->ii_AmCache = inserter;
+	}
+	return info->ii_AmCache;
+}
+
+/* Get ready to handle a statement's entries, or return false if the index is not for us. */
+static pg_noinline bool
+attach_state(FbInserter *inserter, Relation index)
 {
 	FbState    *state = fb_state(index);
-	FbInserter *inserter;
+	bool		heapkeyspace = true;
+	bool		allequalimage;
 
 	if (!state->ready)
 	{
@@ -59,66 +69,33 @@ start_inserter(Relation index, IndexInfo *info)
 	/* Only a regular read tells the buffer manager that the leaf is in use. */
 	state->cache.buffer = InvalidBuffer;
 
-	inserter = MemoryContextAllocZero(info->ii_Context, sizeof(FbInserter));
-	inserter->state = state;
-	info->ii_AmCache = inserter;
-
-	return inserter;
-}
-
-/* Take over an ordinary btree, whose first rows core has inserted. */
-static pg_noinline FbInserter *
-take_over(Relation index, IndexInfo *info)
-{
-	FbInserter *inserter = start_inserter(index, info);
-	bool		heapkeyspace;
-	bool		allequalimage;
-
-	inserter->gate.rows = FX_BATCH_MIN_ROWS;
-
-	/* Its builds are not ours, so we were not told if one emptied the file. */
-	fb_cache_forget_leaf(&inserter->state->cache);
+	if (index->rd_rel->relam == BTREE_AM_OID)
+	{
+		/*
+		 * Its builds are not ours, so we were not told if one emptied the
+		 * file.
+		 */
+		fb_cache_forget_leaf(&state->cache);
+		_bt_metaversion(index, &heapkeyspace, &allequalimage);
+	}
 
 	/* Before PostgreSQL 12, equal keys were in no order. */
-	_bt_metaversion(index, &heapkeyspace, &allequalimage);
-	if (!heapkeyspace)
+	if (heapkeyspace)
+		inserter->state = state;
+	else
 	{
-		inserter->state = NULL;
+		inserter->unsupported = true;
 		fx_explain_refusal(index, "It was built before PostgreSQL 12.");
 	}
-	return inserter;
+	return heapkeyspace;
 }
 
-/* Return the inserter for an ordinary btree's next row, or NULL if that is core's. */
-static inline FbInserter *
-accelerated_inserter(Relation index, IndexInfo *info)
-{
-	FbInserter *inserter;
-	uintptr_t	rows;
-
-	if (!fb_accelerate_btree || info == NULL)
-		return NULL;
-
-	rows = (uintptr_t) info->ii_AmCache;
-	if (rows < FX_BATCH_MIN_ROWS)
-	{
-		info->ii_AmCache = (void *) (rows + 1);
-		return NULL;
-	}
-	inserter = rows == FX_BATCH_MIN_ROWS ? take_over(index, info) : info->ii_AmCache;
-	if (inserter->state == NULL)
-		return NULL;
-
-	fx_count(FX_ACCELERATED_ENTRIES, 1);
-	return inserter;
-}
-
-/* Count a statement's first row, if the btree took that before it was pointed here. */
+/* Count a statement's first row, if the btree took that before it was redirected. */
 void
-fb_count_missed_row(IndexInfo *info)
+fb_count_missed_row(Relation index, Relation heap, IndexInfo *info)
 {
 	if (info->ii_AmCache == NULL)
-		info->ii_AmCache = (void *) (uintptr_t) 1;
+		(void) fx_writer_is_starting(&get_inserter(index, heap, info)->writer);
 }
 
 /* Form an index tuple, in small if it fits there and in new memory if not. */
@@ -143,33 +120,34 @@ form_tuple(Relation index, Datum *values, bool *isnull, FbSmallTuple *small)
 	return &small->header;
 }
 
-/* Try the batch and the cache.  Returns false if the tuple is for core. */
-static inline bool
-insert_fast(FbInserter *inserter, Relation index, Relation heap, IndexTuple tuple,
-			IndexUniqueCheck check, IndexInfo *info)
+/* Of two equal keys, the one that came later must be the one to fail. */
+static inline void
+flush_before_check(Relation index, IndexUniqueCheck check)
 {
-	FbState    *state = inserter->state;
-	bool		small = IndexTupleSize(tuple) <= MAX_TUPLE_SIZE;
+	if (check != UNIQUE_CHECK_NO && unlikely(fx_flush_is_pending()))
+		fx_flush_if_pending(&fb_state(index)->base, FX_FLUSH_DIRECT_INSERT);
+}
 
-	if (small &&
-		fx_gate_admits(&inserter->gate, &state->base, index, heap, info, &tuple->t_tid,
-					   fb_batch_obstacle) &&
-		fb_batch_add(index, heap, state, tuple))
+/* Try the batch, if may_batch, and then the cache.  Returns false if the tuple is for core. */
+static inline bool
+insert_fast(FbInserter *inserter, IndexTuple tuple, IndexUniqueCheck check, bool may_batch)
+{
+	FxWriter   *writer = &inserter->writer;
+	FbState    *state = inserter->state;
+
+	if (may_batch && fx_writer_batches(writer, &state->base, &tuple->t_tid) &&
+		fb_batch_add(writer, state, tuple))
 		return true;
 
-	/* Of two equal keys, the one that came later must be the one to fail. */
-	if (check != UNIQUE_CHECK_NO)
-		fx_batch_flush(&state->base);
-
-	return small &&
-		fb_cache_insert(&state->cache, index, &state->order, tuple, check != UNIQUE_CHECK_NO);
+	flush_before_check(writer->index, check);
+	return fb_cache_insert(&state->cache, writer->index, &state->order, tuple, check != UNIQUE_CHECK_NO);
 }
 
 static inline bool
-insert_entry(FbInserter *inserter, Relation index, Datum *values, bool *isnull,
-			 ItemPointer tid, Relation heap, IndexUniqueCheck check, bool unchanged,
-			 IndexInfo *info)
+insert_entry(FbInserter *inserter, Datum *values, bool *isnull, ItemPointer tid,
+			 IndexUniqueCheck check, bool unchanged, bool may_batch)
 {
+	Relation	index = inserter->writer.index;
 	FbSmallTuple small;
 	IndexTuple	tuple = form_tuple(index, values, isnull, &small);
 	bool		is_unique = true;
@@ -180,33 +158,50 @@ insert_entry(FbInserter *inserter, Relation index, Datum *values, bool *isnull,
 	 * An unchanged key goes beside its old version, wherever that is, and
 	 * core uses the hint to delete such versions rather than split.
 	 */
-	if (unchanged || check == UNIQUE_CHECK_EXISTING ||
-		!insert_fast(inserter, index, heap, tuple, check, info))
-		is_unique = fb_insert_by_core(index, heap, &inserter->state->cache, tuple, check,
-									  unchanged);
+	if (unchanged || check == UNIQUE_CHECK_EXISTING || IndexTupleSize(tuple) > MAX_TUPLE_SIZE ||
+		!insert_fast(inserter, tuple, check, may_batch))
+	{
+		flush_before_check(index, check);
+		is_unique = fb_insert_by_core(index, inserter->writer.heap, &inserter->state->cache,
+									  tuple, check, unchanged);
+	}
 
 	if (tuple != &small.header)
 		pfree(tuple);
 	return is_unique;
 }
 
-/* The aminsert callback. */
+/*
+ * The aminsert callback.  An ordinary btree is left to core for a statement's
+ * first entries, and whenever the setting is off.
+ */
 bool
 fb_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
 		  Relation heap, IndexUniqueCheck check, bool unchanged,
 		  IndexInfo *info)
 {
-	FbInserter *inserter;
+	bool		ordinary = index->rd_rel->relam == BTREE_AM_OID;
+	FbInserter *inserter = NULL;
+	bool		starting = true;
 	bool		is_unique;
 
-	if (index->rd_rel->relam == BTREE_AM_OID)
-		inserter = accelerated_inserter(index, info);
-	else
-		inserter = info->ii_AmCache ? info->ii_AmCache : start_inserter(index, info);
+	if (!ordinary || (fb_accelerate_btree && info != NULL))
+	{
+		inserter = get_inserter(index, heap, info);
+		starting = fx_writer_is_starting(&inserter->writer);
+	}
 
-	is_unique = inserter ?
-		insert_entry(inserter, index, values, isnull, tid, heap, check, unchanged, info) :
-		btinsert(index, values, isnull, tid, heap, check, unchanged, info);
+	if ((ordinary && starting) ||
+		(unlikely(inserter->state == NULL) && (inserter->unsupported || !attach_state(inserter, index))))
+	{
+		flush_before_check(index, check);
+		is_unique = btinsert(index, values, isnull, tid, heap, check, unchanged, info);
+	}
+	else
+	{
+		fx_count(FX_ACCELERATED_ENTRIES, ordinary);
+		is_unique = insert_entry(inserter, values, isnull, tid, check, unchanged, !starting);
+	}
 
 	/* Even if the setting has been turned off since the statement's last row. */
 	if (unlikely(check == UNIQUE_CHECK_PARTIAL && !is_unique) && info != NULL)
@@ -219,7 +214,7 @@ void
 fb_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys,
 		  int norderbys)
 {
-	if (unlikely(fx_batches_pending()))
-		fx_batch_flush(&fb_state(scan->indexRelation)->base);
+	if (unlikely(fx_flush_is_pending()))
+		fx_flush_if_pending(&fb_state(scan->indexRelation)->base, FX_FLUSH_READ);
 	btrescan(scan, keys, nkeys, orderbys, norderbys);
 }

@@ -26,9 +26,6 @@
 /* Fewer tuples than this are not worth another word. */
 #define MIN_WORD_ITEMS	8
 
-/* More tuples than this gain too much from their order to lose it. */
-#define MAX_REORDERED	1024
-
 typedef struct FbWord
 {
 	int			column;
@@ -291,7 +288,7 @@ fb_sort(FbSorted *sorted, Size size)
 	{
 		IndexTuple	tuple = (IndexTuple) (sorted->tuples + offset);
 
-		if (likely(!fb_is_written(tuple)))
+		if (likely(!fx_is_written(&tuple->t_tid)))
 		{
 			CHECK_FOR_INTERRUPTS();
 			if (previous != NULL)
@@ -312,24 +309,4 @@ fb_sort(FbSorted *sorted, Size size)
 		prepare_sorter(&sorter, has_nulls, tids_ascend);
 		sort_from_word(&sorter, sorted->items, count, 0);
 	}
-}
-
-/*
- * Drop the items of tuples that have been written since.  If keys are to be
- * checked, put the rest in order of arrival, so that the first duplicate is the
- * one reported; unless they are many, as when deleted rows are loaded again.
- */
-void
-fb_keep_unwritten(FbSorted *sorted)
-{
-	uint32		kept = 0;
-
-	for (uint32 i = 0; i < sorted->count; i++)
-	{
-		if (!fb_is_written(fb_sorted_tuple(sorted, i)))
-			sorted->items[kept++] = (uint32) sorted->items[i];
-	}
-	sorted->count = kept;
-	if (sorted->unique && kept <= MAX_REORDERED)
-		sort_as_numbers(sorted->items, kept);
 }

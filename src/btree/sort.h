@@ -8,6 +8,7 @@
 #ifndef FB_SORT_H
 #define FB_SORT_H
 
+#include "batch/ops.h"
 #include "btree/order.h"
 
 /* A tuple's offset in the low half; the high half is the sort's own. */
@@ -26,28 +27,11 @@ typedef struct FbSorted
 } FbSorted;
 
 extern void fb_sort(FbSorted *sorted, Size size);
-extern void fb_keep_unwritten(FbSorted *sorted);
 
 static inline IndexTuple
 fb_sorted_tuple(const FbSorted *sorted, uint32 position)
 {
 	return (IndexTuple) (sorted->tuples + (uint32) sorted->items[position]);
-}
-
-/*
- * A batch's tuple that is in the index loses its TID.  Unlike a position in the
- * order, that stays true when the batch is added to and sorted again.
- */
-static inline void
-fb_mark_written(IndexTuple tuple)
-{
-	tuple->t_tid.ip_posid = InvalidOffsetNumber;
-}
-
-static inline bool
-fb_is_written(IndexTuple tuple)
-{
-	return tuple->t_tid.ip_posid == InvalidOffsetNumber;
 }
 
 /* Must the tuple's key be the only one of its value? */

@@ -10,14 +10,15 @@
 
 #include "base/state.h"
 #include "btree/cache.h"
+#include "btree/fastbtree.h"
 
 /* Of the index's batch, if it has one.  Both offsets are into its data. */
 typedef struct FbPending
 {
 	Size		sample;			/* the tuple last tested for order */
 	bool		ascending;		/* no sample was below the one before it */
-	bool		has_doubt;
-	Size		doubt;			/* then, the tuple on which core failed */
+	bool		maybe_inserted; /* core has failed on a tuple ... */
+	Size		failed_tuple;	/* ... which is this one */
 } FbPending;
 
 /* All of it starts as zero. */
@@ -33,7 +34,7 @@ typedef struct FbState
 static inline FbState *
 fb_state(Relation index)
 {
-	return (FbState *) fx_state_get(index, sizeof(FbState));
+	return (FbState *) fx_state_get(index, &fb_method);
 }
 
 #endif							/* FB_STATE_H */

@@ -115,12 +115,11 @@ is_smaller_together(Relation index, Buffer buffer, const FbAddition *additions, 
 		 !RelationNeedsWAL(index) || XLogCheckBufferNeedsBackup(buffer));
 }
 
-/* Put additions, which are in order, on the leaf. */
+/* Put additions, which are in order, on the leaf.  The caller has tested for conflicts. */
 void
 fb_write_additions(Relation index, Buffer buffer, const FbAddition *additions, int count)
 {
 	fx_assert_page_locked(buffer, BUFFER_LOCK_EXCLUSIVE);
-	CheckForSerializableConflictIn(index, NULL, BufferGetBlockNumber(buffer));
 	if (is_smaller_together(index, buffer, additions, count))
 		write_together(index, buffer, additions, count);
 	else

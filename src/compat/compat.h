@@ -64,6 +64,12 @@ typedef PGAlignedBlock PGIOAlignedBlock;
 	object_aclcheck(ProcedureRelationId, function, role, mode)
 #endif
 
+#if PG_VERSION_NUM < 160000
+#define fx_get_guc_variables(count)	(*(count) = GetNumConfigOptions(), get_guc_variables())
+#else
+#define fx_get_guc_variables(count)	get_guc_variables(count)
+#endif
+
 /* ExecutorRun lost its last argument in 18. */
 #if PG_VERSION_NUM < 180000
 #define FX_RUN_PARAMS \

@@ -10,6 +10,7 @@
 #include "base/method.h"
 #include "catalog/pg_am.h"
 #include "commands/vacuum.h"
+#include "hash/batch.h"
 #include "hash/build/build.h"
 #include "hash/format/key.h"
 #include "hash/handler.h"
@@ -28,6 +29,8 @@ const FxMethod fh_method = {
 	.model = HASH_AM_OID,
 	.build = fh_build,
 	.insert = fh_insert,
+	.state_size = sizeof(FhState),
+	.batch_ops = &fh_batch_ops,
 	.verify_pages = fh_verify_pages,
 	.verify_row = fh_verify_row,
 };

@@ -8,10 +8,8 @@
 #ifndef FH_HANDLER_H
 #define FH_HANDLER_H
 
-#include "base/method.h"
 #include "executor/execdesc.h"
-
-extern const FxMethod fh_method;
+#include "hash/storage/index.h"
 
 extern void fh_init(void);
 extern void fh_prepare_plan(QueryDesc *query);

@@ -13,7 +13,7 @@
 
 #include "access/sysattr.h"
 #include "base/method.h"
-#include "batch/batch.h"
+#include "batch/flush.h"
 #include "hash/bucket/lookup.h"
 #include "hash/format/sort.h"
 #include "hash/scan.h"
@@ -201,7 +201,7 @@ start_scan(IndexScanDesc desc, bool forward)
 {
 	FhScan	   *scan = desc->opaque;
 
-	fx_batch_flush(&scan->index.state->base);
+	fx_flush_if_pending(&scan->index.state->base, FX_FLUSH_READ);
 	fh_probes_compute(&scan->probes, &scan->index);
 	scan->test = choose_row_test(desc, &scan->probes);
 	scan->place = forward ? FH_BEFORE_FIRST : FH_AFTER_LAST;

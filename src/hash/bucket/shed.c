@@ -20,6 +20,9 @@
 /* Entries put to the table at a time. */
 #define SLICE				32
 
+/* Marked entries that are put to it under one lock.  The others can wait. */
+#define MAX_MARKED			4096
+
 /* Guessing ends when fewer than one in this many guesses is right ... */
 #define MIN_YIELD			8
 
@@ -180,7 +183,7 @@ fh_doom_dead(FhIndex *index, BlockNumber block, FhEntry *entries, int count)
 	for (int i = 0; i < count; i++)
 	{
 		if (entries[i].marked && consider(&shedding, &entries[i]) &&
-			cancel_is_pending())
+			(shedding.asked >= MAX_MARKED || cancel_is_pending()))
 			break;
 	}
 	ask_table(&shedding);

@@ -12,14 +12,19 @@
  */
 #include "postgres.h"
 
+#include "base/liveness.h"
 #include "hash/bucket/buffer.h"
 #include "hash/bucket/lookup.h"
+#include "hash/bucket/posting.h"
 #include "hash/format/sort.h"
 #include "hash/rows/row.h"
 #include "hash/rows/unique.h"
 #include "hash/storage/link.h"
 #include "storage/predicate.h"
 #include "utils/snapmgr.h"
+
+/* Rows to look up under one lock.  Any others are looked up without it. */
+#define MAX_FETCHES		16
 
 typedef struct FhInsertCheck
 {
@@ -29,8 +34,9 @@ typedef struct FhInsertCheck
 	bool	   *isnull;
 	IndexUniqueCheck mode;
 	FhRowReader *reader;		/* opened at first need */
-	FhMatches	suspects;		/* live rows with our hash */
-	FhMatches	cleared;		/* those with another key, sorted */
+	FhMatches	suspects;		/* rows with our hash that may be alive */
+	FhMatches	cleared;		/* those that are not, or have another key */
+	FhMatches	dead;			/* or are to be marked; both are sorted */
 } FhInsertCheck;
 
 typedef enum FhVerdict
@@ -40,44 +46,77 @@ typedef enum FhVerdict
 	FH_OWN_ROW_DEAD
 } FhVerdict;
 
+/*
+ * May we say that the key is possibly taken, without having found it?  A deferred
+ * constraint looks again later, but an upsert would start over for ever.
+ */
+static bool
+may_guess(const FhInsertCheck *check)
+{
+	return check->mode == UNIQUE_CHECK_PARTIAL && !check->index->rel->rd_index->indimmediate;
+}
+
+/*
+ * Add to the suspects those rows of one fh_find() that are not known to be gone or
+ * to have another key, and mark the dead ones.  Leaves only those in found.
+ */
+static void
+sort_out(FhInsertCheck *check, FhOwners owners, FhMatches *found, FxLivenessCheck *liveness)
+{
+	int			ndead = 0;
+
+	for (int i = 0; i < found->count; i++)
+	{
+		FhTid		tid = found->tids[i];
+		FxLiveness	status;
+
+		if (fh_tids_contain(check->dead.tids, check->dead.count, tid))
+			status = FX_ROW_DEAD;
+		else if (tid == fh_tid_pack(&check->entry->tid) ||
+				 fh_tids_contain(check->cleared.tids, check->cleared.count, tid))
+			continue;
+		else
+			status = fx_check_liveness(liveness, fh_tid_unpack(tid));
+
+		if (status == FX_ROW_DEAD)
+			found->tids[ndead++] = tid;
+		else if (status != FX_ROW_GONE)
+			fh_matches_add(&check->suspects, tid);
+	}
+
+	found->count = ndead;
+	if (ndead > 0)
+	{
+		fh_sort_tids(found->tids, ndead);
+		fh_mark_dead(check->index, owners, check->entry->hash, found->tids, ndead);
+	}
+}
+
 /* Under the owners' locks, list the rows that may have our key. */
 static void
 find_suspects(FhInsertCheck *check, FhOwners owners)
 {
 	FhIndex    *index = check->index;
 	uint32		hash = check->entry->hash;
+	FxLivenessCheck liveness = {index->heap, MAX_FETCHES};
 	FhMatches	found;
 	FhTid		from = 0;
 
 	fx_assert_page_locked(fh_first_owner(owners), BUFFER_LOCK_EXCLUSIVE);
 	/* If an entry has gone, its TID can have come back with another key. */
 	if (!fh_matches_are_current(&check->cleared, owners))
-		check->cleared.count = 0;
+		check->cleared.count = check->dead.count = 0;
 
 	check->suspects.count = 0;
 	fh_matches_init(&found);
 	do
 	{
 		fh_find(index, owners, hash, from, true, true, &found);
-		for (int i = 0; i < found.count; i++)
-		{
-			FhTid		tid = found.tids[i];
-			ItemPointerData pointer = fh_tid_unpack(tid);
-			SnapshotData dirty;
-			bool		dead = false;
-
-			if (tid == fh_tid_pack(&check->entry->tid) ||
-				fh_tids_contain(check->cleared.tids, check->cleared.count, tid))
-				continue;
-
-			InitDirtySnapshot(dirty);
-			if (table_index_fetch_tuple_check(index->heap, &pointer, &dirty, &dead))
-				fh_matches_add(&check->suspects, tid);
-			else if (dead)
-				fh_mark_dead(index, owners, hash, &tid, 1);
-		}
+		if (unlikely(found.count > 0))
+			sort_out(check, owners, &found, &liveness);
 		from = found.high + 1;
 	} while (found.high < FH_LAST_TID);
+	fx_end_liveness_check(&liveness);
 
 	check->cleared.bucket = found.bucket;
 	check->cleared.buffer_page = found.buffer_page;
@@ -126,9 +165,11 @@ judge_suspects(FhInsertCheck *check)
 		InitDirtySnapshot(dirty);
 		status = fh_row_read(check->reader, tid, &dirty);
 
-		if (status == FH_ROW_ABSENT || status == FH_ROW_DEAD ||
-			(status == FH_ROW_FOUND &&
-			 !fh_row_has_key(check->reader, check->values, check->isnull)))
+		if (status == FH_ROW_DEAD)
+			fh_matches_add(&check->dead, tid);
+		else if (status == FH_ROW_ABSENT ||
+				 (status == FH_ROW_FOUND &&
+				  !fh_row_has_key(check->reader, check->values, check->isnull)))
 			fh_matches_add(&check->cleared, tid);
 		else if (check->mode == UNIQUE_CHECK_PARTIAL)
 			return FH_MAYBE_DUPLICATE;
@@ -145,6 +186,7 @@ judge_suspects(FhInsertCheck *check)
 	}
 
 	fh_sort_tids(check->cleared.tids, check->cleared.count);
+	fh_sort_tids(check->dead.tids, check->dead.count);
 	return FH_LOOK_AGAIN;
 }
 
@@ -164,11 +206,23 @@ fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
 
 	fh_matches_init(&check.suspects);
 	fh_matches_init(&check.cleared);
+	fh_matches_init(&check.dead);
 	for (;;)
 	{
 		owners = fh_lock_owners(index, entry->hash, BUFFER_LOCK_EXCLUSIVE, BUFFER_LOCK_SHARE);
 		if (verdict != FH_LOOK_AGAIN || fh_key_is_exempt(index->rel, isnull))
 			break;
+
+		/*
+		 * A key that has many rows for the time being must not cost a look at
+		 * each.
+		 */
+		if (unlikely(may_guess(&check)) &&
+			fh_find_root(index, owners.bucket, entry->hash) != InvalidBlockNumber)
+		{
+			verdict = FH_MAYBE_DUPLICATE;
+			break;
+		}
 		find_suspects(&check, owners);
 		if (check.suspects.count == 0)
 			break;

@@ -16,6 +16,9 @@
 #include "hash/format/entry.h"
 #include "hash/format/search.h"
 
+/* Defined in hash/handler.c. */
+extern const FxMethod fh_method;
+
 /* A backend credits the metapage with this many entries at a time. */
 #define FH_CREDIT				128
 

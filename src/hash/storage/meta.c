@@ -271,7 +271,7 @@ void
 fh_open(FhIndex *index, Relation rel, Relation heap)
 {
 	index->rel = rel;
-	index->state = (FhState *) fx_state_get(rel, sizeof(FhState));
+	index->state = (FhState *) fx_state_get(rel, &fh_method);
 	index->heap = heap;
 	index->updating = false;
 	index->strategy = NULL;

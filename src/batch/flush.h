@@ -1,0 +1,58 @@
+/*-------------------------------------------------------------------------
+ *
+ * flush.h
+ *	  Which batches are written for which reason.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FX_FLUSH_H
+#define FX_FLUSH_H
+
+#include "batch/flush_error.h"
+#include "batch/ops.h"
+
+typedef enum FxFlushReason
+{
+	/* These can come too often for batching to pay. */
+	FX_FLUSH_READ,				/* somebody may be about to read the index */
+	FX_FLUSH_DIRECT_INSERT,		/* an entry that is not batched has to follow */
+
+	/* These drop the batch, like those above. */
+	FX_FLUSH_STATEMENT_END,
+	FX_FLUSH_COMMIT,
+	FX_FLUSH_MEMORY,			/* only the largest batch */
+
+	/* These leave it empty, for more entries. */
+	FX_FLUSH_EARLY_CHECK,		/* only batches whose keys are checked */
+	FX_FLUSH_METHOD,			/* its method gains nothing by waiting */
+} FxFlushReason;
+
+extern bool fx_flush_in_progress;
+
+extern bool fx_flush(FxState *state, FxFlushReason reason);
+extern void fx_flush_abort(SubTransactionId subxact);
+
+/* Is there a batch, or an error that one has left? */
+static inline bool
+fx_flush_is_pending(void)
+{
+	return !dlist_is_empty(&fx_batches) || fx_kept_errors != NULL;
+}
+
+/* As fx_flush() for all indexes, but cheap if there is nothing to do. */
+static inline void
+fx_flush_all(FxFlushReason reason)
+{
+	if (unlikely(fx_flush_is_pending()))
+		fx_flush(NULL, reason);
+}
+
+/* The same for one index. */
+static inline void
+fx_flush_if_pending(FxState *state, FxFlushReason reason)
+{
+	if (unlikely(state->pending != NULL))
+		fx_flush(state, reason);
+}
+
+#endif							/* FX_FLUSH_H */

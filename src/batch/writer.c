@@ -1,0 +1,192 @@
+/*-------------------------------------------------------------------------
+ *
+ * writer.c
+ *	  Adding a statement's entries for an index to its batch.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "base/activity.h"
+#include "base/locks.h"
+#include "batch/batch.h"
+#include "batch/writer.h"
+
+/*
+ * A statement checks its unique keys when it has made this many entries, and
+ * whenever their number has grown by the factor.  So a bad file fails early, and
+ * a good one is still written in a few dense flushes.
+ */
+#define FIRST_CHECK		1024
+#define CHECK_FACTOR	8
+
+/* Does nothing when an abort is what frees the memory. */
+static void
+copy_ends(void *arg)
+{
+	fx_flush_all(FX_FLUSH_STATEMENT_END);
+}
+
+/*
+ * Have COPY write the batches as it frees its memory.  Our utility hook would
+ * too, but unseen by the hooks that it calls, such as pg_stat_statements'.
+ */
+static void
+flush_within_copy(CopyFromState copy)
+{
+	MemoryContextCallback *ending = MemoryContextAllocZero(copy->copycontext, sizeof(*ending));
+
+	ending->func = copy_ends;
+	MemoryContextRegisterResetCallback(copy->copycontext, ending);
+}
+
+/* Ask the policy what the writer's statement may do with its index. */
+void
+fx_writer_decide(FxWriter *writer, FxState *state)
+{
+	writer->state = state;
+	writer->statement = fx_statement_of(writer->info);
+	writer->decision = fx_decide_batching(writer->statement, writer->index, writer->heap,
+										  writer->info, state->method);
+	if (writer->decision == FX_ROW_BY_ROW)
+		return;
+
+	if (writer->statement->copy != NULL)
+		flush_within_copy(writer->statement->copy);
+	state->small_flushes = 0;
+}
+
+void
+fx_writer_give_up(FxWriter *writer)
+{
+	writer->decision = FX_ROW_BY_ROW;
+	fx_explain_refusal(writer->index, "The statement's queries keep forcing small flushes.");
+}
+
+static FxBatch *
+start_batch(const FxWriter *writer)
+{
+	const FxStatement *statement = writer->statement;
+	FxBatchOwner owner;
+
+	fx_owner_init(&owner, statement->error_context,
+				  statement->copy ? statement->copy->cur_relname : NULL,
+				  writer->index->rd_index->indisunique);
+	return fx_batch_create(writer->index, writer->heap, writer->state, &owner);
+}
+
+/*
+ * Return a batch of this subtransaction's for the writer's index, with room for
+ * size more bytes, or NULL if that cannot be had.
+ */
+static pg_noinline FxBatch *
+make_room(const FxWriter *writer, Size size)
+{
+	FxState    *state = writer->state;
+	FxBatch    *batch = fx_batch_of(state);
+
+	if (batch != NULL && batch->owner.subxact != GetCurrentSubTransactionId() &&
+		!fx_flush(state, FX_FLUSH_DIRECT_INSERT))
+		return NULL;
+
+	while (!fx_batch_memory_allows(fx_batch_of(state), size))
+	{
+		if (!fx_flush(NULL, FX_FLUSH_MEMORY))
+			return NULL;
+	}
+
+	batch = state->pending ? fx_batch_of(state) : start_batch(writer);
+	fx_batch_enlarge(batch, size);
+	return batch;
+}
+
+static inline void
+check_early_if_due(FxStatement *statement)
+{
+	if (unlikely(++statement->checked_entries > Max(statement->next_check, FIRST_CHECK)))
+	{
+		statement->next_check = (statement->checked_entries - 1) * CHECK_FACTOR;
+		fx_flush_all(FX_FLUSH_EARLY_CHECK);
+	}
+}
+
+/* Return COPY's line, or else a number that rises with each row and is the same in all its indexes. */
+static inline uint64
+number_row(const FxWriter *writer, ItemPointer tid)
+{
+	static uint64 number = 0;
+	static Relation last_heap;
+	static ItemPointerData last_tid;
+
+	if (writer->statement->copy != NULL)
+		return writer->statement->copy->cur_lineno;
+
+	if (memcmp(&last_tid, tid, sizeof(last_tid)) != 0 || last_heap != writer->heap || number == 0)
+	{
+		last_heap = writer->heap;
+		last_tid = *tid;
+		number++;
+	}
+	return number;
+}
+
+/*
+ * Return room at the end of the index's batch for the entry of the row at tid,
+ * which the caller must fill before anything can fail.  The method's sort will
+ * have scratch more bytes to work in.  Returns NULL if the entry has to be
+ * written directly.
+ *
+ * This may write batches, so no page may be locked.
+ */
+void *
+fx_writer_reserve(FxWriter *writer, ItemPointer tid, Size size, Size scratch)
+{
+	bool		checked = writer->decision == FX_BATCH_AND_CHECK;
+	FxBatch    *batch;
+
+	fx_assert_no_page_locked();
+	if (unlikely(fx_flush_in_progress))
+		return NULL;
+	if (checked)
+		check_early_if_due(writer->statement);
+
+	batch = fx_batch_of(writer->state);
+	if (unlikely(batch == NULL || batch->owner.subxact != GetCurrentSubTransactionId() ||
+				 batch->entries.used + batch->scratch + size + scratch > batch->allocated) &&
+		(batch = make_room(writer, size + scratch)) == NULL)
+		return NULL;
+
+	if (checked)
+	{
+		uint64		number = number_row(writer, tid);
+
+		if (unlikely(!fx_rows_extend_run(&batch->rows, tid, number)))
+			fx_batch_start_run(batch, tid, number);
+		batch->check_keys = true;
+	}
+
+	fx_count(FX_BATCH_ENTRIES, 1);
+	batch->entries.count++;
+	batch->scratch += scratch;
+	batch->entries.used += size;
+	return batch->entries.data + batch->entries.used - size;
+}
+
+/*
+ * Called when a partial check has found that a row's key may be taken.  The
+ * row is still alive, but if it is speculative, it dies as soon as it has all
+ * its entries.  So write those that wait, and have the rest written directly.
+ * No page may be locked.
+ */
+void
+fx_note_contested_row(const IndexInfo *info, ItemPointer tid)
+{
+	FxStatement *statement = fx_statement_of(info);
+
+	if (statement != NULL && fx_statement_kind(statement) == FX_UPSERT)
+	{
+		statement->contested = *tid;
+		fx_flush_all(FX_FLUSH_DIRECT_INSERT);
+	}
+}
