@@ -102,12 +102,15 @@ refused(q{CREATE ROLE stranger; SET ROLE stranger; ALTER TABLE } . $_,
   foreach 'bare ADD UNIQUE USING INDEX bare_k', 't ALTER id TYPE bigint';
 
 # Its expressions are refused unread: simplifying them would run its owner's code.
-refused(
-	q{CREATE FUNCTION f() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 0; END';
-	CREATE UNIQUE INDEX i ON bare USING METHOD ((v + f()));
-	CREATE OR REPLACE FUNCTION f() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RAISE division_by_zero; END';
-	ALTER INDEX i SET (fillfactor = 50);
-	ALTER TABLE bare ADD UNIQUE USING INDEX i},
+# Only a new session has not done that already.
+my $function = 'CREATE OR REPLACE FUNCTION f() RETURNS int IMMUTABLE LANGUAGE plpgsql';
+$node->safe_psql(
+	'postgres', qq{
+	$function AS 'BEGIN RETURN 0; END';
+	CREATE TABLE computed (v int);
+	CREATE UNIQUE INDEX computed_v ON computed USING fasthash ((v + f()));
+	$function AS 'BEGIN RAISE division_by_zero; END'});
+refused('ALTER TABLE computed ADD UNIQUE USING INDEX computed_v',
 	qr/It contains expressions/);
 
 # As 1.0 could leave an index: with text's equality on citext, for want of a mirror.
