@@ -7,6 +7,9 @@
  * has the text of pg_get_constraintdef(), and so lacks the option "method".  The
  * chunk would get a btree, in which an upsert does not recognize its arbiter.
  *
+ * Under pg_upgrade a chunk's btree must stay one, as it keeps its file.  It does,
+ * because the list of hypertables is empty while the schema is restored.
+ *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
