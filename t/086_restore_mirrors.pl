@@ -1,5 +1,5 @@
 # A restore ends with the right operator classes, whether the target has the
-# mirrors already or the dump lacks them.
+# mirrors already or the dump lacks them.  So does pg_upgrade, even in pg_catalog.
 
 use strict;
 use warnings FATAL => 'all';
@@ -71,5 +71,42 @@ like(
 		))[2],
 	qr/ERROR: .*already exists/,
 	'a class that differs from the existing one is still refused');
+
+# In pg_catalog, the view needs a setting, and no dump has another extension's mirror.
+my ($old, $new) = map { PostgreSQL::Test::Cluster->new($_) } qw(old new);
+$_->init foreach $old, $new;
+$old->start;
+$old->safe_psql(
+	'postgres', q{
+	CREATE EXTENSION fasthash SCHEMA pg_catalog;
+	CREATE EXTENSION citext SCHEMA pg_catalog;
+	CREATE TABLE people AS SELECT 'Bob'::citext AS name;
+	CREATE UNIQUE INDEX people_name ON people USING fasthash (name)});
+my $bindir =
+  $old->safe_psql('postgres', "SELECT setting FROM pg_config WHERE name = 'BINDIR'");
+$old->stop;
+
+chdir $PostgreSQL::Test::Utils::tmp_check or die "could not change directory: $!";
+command_ok(
+	[
+		'pg_upgrade',
+		'--no-sync',
+		"--old-bindir=$bindir",
+		"--new-bindir=$bindir",
+		'--old-datadir=' . $old->data_dir,
+		'--new-datadir=' . $new->data_dir,
+		'--old-port=' . $old->port,
+		'--new-port=' . $new->port,
+		'--socketdir=' . $new->host
+	],
+	'pg_upgrade takes the extension in pg_catalog');
+$new->start;
+is( $new->safe_psql(
+		'postgres', q{
+		SET enable_seqscan = off;
+		SELECT name, index, verdict FROM people, fasthash_indexes JOIN fasthash_verify_all(true) USING (index)
+		WHERE name = 'BOB'}),
+	'Bob|people_name|ok',
+	'and its index works');
 
 done_testing();

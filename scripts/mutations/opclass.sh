@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 #
-# Mutations of the mirroring in src/opclass, for scripts/mutate.
+# Mutations of the mirroring in src/opclass and of its restores, for scripts/mutate.
 
 mutation mirror-unlocked mirror_race opclass/link.c \
 	'LockDatabaseObject(OperatorFamilyRelationId, family, 0, ShareUpdateExclusiveLock);' ''
@@ -21,3 +21,7 @@ mutation extension-stays-linked 094 opclass/link.c \
 	'deleteDependencyRecordsForClass(address->classId, address->objectId, address->classId, DEPENDENCY_AUTO);' ''
 mutation drop-always-skipped 093 opclass/restore.c \
 	'!command->missing_ok || ' ''
+mutation catalog-mirror-not-upgraded 086 opclass/mirror.c \
+	'mirror.schema == PG_CATALOG_NAMESPACE' 'false'
+mutation catalog-view-not-upgraded 086 ddl/hooks.c \
+	'fx_allow_catalog_view(command);' ''

@@ -23,6 +23,7 @@
 #include "catalog/objectaccess.h"
 #include "commands/event_trigger.h"
 #include "ddl/adopt.h"
+#include "ddl/catalog_view.h"
 #include "ddl/chunk.h"
 #include "ddl/constraint.h"
 #include "ddl/foreign_key.h"
@@ -54,6 +55,7 @@ prepare_command(Node *command, const char *text)
 		fx_copy_method_to_chunk((AlterTableStmt *) command);
 	fx_choose_key_methods(command);
 	fx_mirror_for_command(command, text);
+	fx_allow_catalog_view(command);
 	if (IsA(command, AlterTableStmt))
 	{
 		fx_adopt_indexes((AlterTableStmt *) command);
