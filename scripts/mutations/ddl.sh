@@ -10,13 +10,13 @@ mutation trigger-only-loads 055 ddl/hooks.c \
 mutation collation-ignored 055 opclass/equality.c \
 	'	examine_function(column);' 'if (position < 0) examine_function(column);'
 mutation row-type-unguarded 055 ddl/hooks.c \
-	'fx_check_added_field(object);' '(void) 0;'
+	'fx_check_added_field(relation);' '(void) 0;'
 mutation any-class-exists 086 opclass/restore.c \
 	'missing_members(family, command->items) == NIL' 'true'
 mutation key-needs-preloading 088 ddl/hooks.c \
 	'fx_choose_key_methods(command);' 'if (text != NULL) fx_choose_key_methods(command);'
 mutation option-resettable 057 ddl/hooks.c \
-	'fx_check_method_option(object);' '(void) 0;'
+	'fx_check_method_option(relation);' '(void) 0;'
 mutation copy-without-option 057 ddl/hooks.c \
 	'fx_check_method_option(relid);' ''
 mutation adopted-without-option 088 ddl/adopt.c \
