@@ -11,7 +11,6 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "base/activity.h"
 #include "common/hashfn.h"
 #include "compat/compat.h"
@@ -66,9 +65,20 @@ attach(void)
 	slots = fx_named_memory(name, mul_size(MaxBackends, sizeof(FxSlot)), init_slots);
 }
 
+/*
+ * Called in a transaction, where it can fail.  It tries only once, or a lack of
+ * memory would fail every commit.
+ */
+void
+fx_activity_attach(void)
+{
+	if (FX_CORE_HAS_NAMED_MEMORY && !attach_tried)
+		attach();
+}
+
 /* Add to our slot what we have counted since the last time.  This cannot fail. */
-static void
-publish(void)
+void
+fx_activity_publish(void)
 {
 	int			number = fx_backend_number();
 
@@ -83,37 +93,6 @@ publish(void)
 		pg_atomic_write_u64(value, pg_atomic_read_u64(value) + (fx_counters[i] - published[i]));
 		published[i] = fx_counters[i];
 	}
-}
-
-static void
-transaction_event(XactEvent event, void *argument)
-{
-	switch (event)
-	{
-		case XACT_EVENT_PRE_COMMIT:
-		case XACT_EVENT_PARALLEL_PRE_COMMIT:
-		case XACT_EVENT_PRE_PREPARE:
-			/* Only once, or a lack of memory would fail every commit. */
-			if (!attach_tried)
-				attach();
-			break;
-		default:
-			publish();
-	}
-}
-
-/*
- * This can fail, and so must come before the library sets any hook.  If it is
- * preloaded there is no transaction, but a session commits one as it starts.
- */
-void
-fx_activity_init(void)
-{
-	if (!FX_CORE_HAS_NAMED_MEMORY)
-		return;
-	if (IsTransactionState())
-		attach();
-	RegisterXactCallback(transaction_event, NULL);
 }
 
 static void
@@ -146,7 +125,7 @@ fasthash_server_activity(PG_FUNCTION_ARGS)
 				 errhint("fasthash_activity() has those of this session.")));
 	if (slots == NULL)
 		attach();
-	publish();
+	fx_activity_publish();
 
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < FX_NUM_COUNTERS; i++)

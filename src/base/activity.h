@@ -54,7 +54,8 @@ typedef enum FxCounter
 
 extern int64 fx_counters[FX_NUM_COUNTERS];
 
-extern void fx_activity_init(void);
+extern void fx_activity_attach(void);
+extern void fx_activity_publish(void);
 
 static inline void
 fx_count(FxCounter counter, int64 amount)

@@ -19,16 +19,7 @@
 #include "utils/guc.h"
 #include "utils/wait_event.h"
 
-typedef enum FxFaultAction
-{
-	FX_FAULT_ERROR,
-	FX_FAULT_CRASH,
-	FX_FAULT_CANCEL,
-	FX_FAULT_SLEEP,
-	FX_FAULT_WAIT
-} FxFaultAction;
-
-static const struct config_enum_entry actions[] = {
+const struct config_enum_entry fx_fault_actions[] = {
 	{"error", FX_FAULT_ERROR, false},
 	{"crash", FX_FAULT_CRASH, false},
 	{"cancel", FX_FAULT_CANCEL, false},
@@ -37,32 +28,17 @@ static const struct config_enum_entry actions[] = {
 	{NULL, 0, false}
 };
 
-static char *fault_point;
-static int	fault_action;
-static int	fault_skip;
+char	   *fx_fault_name;
+int			fx_fault_action;
+int			fx_fault_skip;
+
 static int64 passes;
 
-static void
-arm(const char *value, void *extra)
+/* The assign hook of fasthash.fault_point. */
+void
+fx_fault_arm(const char *value, void *extra)
 {
 	passes = 0;
-}
-
-void
-fx_fault_init(void)
-{
-	DefineCustomStringVariable("fasthash.fault_point",
-							   "Names the fault point to fire.", NULL,
-							   &fault_point, "", PGC_SUSET, GUC_NOT_IN_SAMPLE,
-							   NULL, arm, NULL);
-	DefineCustomEnumVariable("fasthash.fault_action",
-							 "Sets what the fault point does.", NULL,
-							 &fault_action, FX_FAULT_ERROR, actions,
-							 PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
-	DefineCustomIntVariable("fasthash.fault_skip",
-							"Sets how often the fault point is passed before it fires.",
-							NULL, &fault_skip, 0, 0, INT_MAX,
-							PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 }
 
 /* Keep our locks, visibly: for two seconds, or until a cancel releases us. */
@@ -70,7 +46,7 @@ static void
 linger(void)
 {
 	pgstat_report_wait_start(PG_WAIT_EXTENSION);
-	if (fault_action == FX_FAULT_SLEEP)
+	if (fx_fault_action == FX_FAULT_SLEEP)
 	{
 		for (int i = 0; i < 200; i++)
 			pg_usleep(10000L);
@@ -87,18 +63,18 @@ linger(void)
 void
 fx_fault_point(const char *name)
 {
-	if (strcmp(name, fault_point) != 0 || passes++ != fault_skip)
+	if (strcmp(name, fx_fault_name) != 0 || passes++ != fx_fault_skip)
 		return;
 
 	/* Let recovery and standbys get exactly as far as we have. */
 	XLogFlush(XactLastRecEnd);
 
-	ereport(fault_action == FX_FAULT_ERROR ? ERROR : LOG,
+	ereport(fx_fault_action == FX_FAULT_ERROR ? ERROR : LOG,
 			(errcode(ERRCODE_INTERNAL_ERROR),
 			 errmsg_internal("fault point \"%s\" fired", name)));
-	if (fault_action == FX_FAULT_CRASH)
+	if (fx_fault_action == FX_FAULT_CRASH)
 		kill(MyProcPid, SIGKILL);
-	else if (fault_action == FX_FAULT_CANCEL)
+	else if (fx_fault_action == FX_FAULT_CANCEL)
 		kill(MyProcPid, SIGINT);
 	else
 		linger();

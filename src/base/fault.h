@@ -20,10 +20,26 @@
 #define FX_FAULT_H
 
 #ifdef FASTHASH_FAULTS
-extern void fx_fault_init(void);
+#include "utils/guc.h"
+
+typedef enum FxFaultAction
+{
+	FX_FAULT_ERROR,
+	FX_FAULT_CRASH,
+	FX_FAULT_CANCEL,
+	FX_FAULT_SLEEP,
+	FX_FAULT_WAIT
+} FxFaultAction;
+
+/* The settings. */
+extern const struct config_enum_entry fx_fault_actions[];
+extern char *fx_fault_name;
+extern int	fx_fault_action;
+extern int	fx_fault_skip;
+
+extern void fx_fault_arm(const char *value, void *extra);
 extern void fx_fault_point(const char *name);
 #else
-#define fx_fault_init()			((void) 0)
 #define fx_fault_point(name)	((void) 0)
 #endif
 

@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "base/locks.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
@@ -25,34 +24,15 @@ static FxHeldPage held[16];
 static int	nheld;
 
 /* An abort lets go of every page. */
-static void
-at_transaction_event(XactEvent event, void *arg)
+void
+fx_forget_locked_pages(void)
 {
-	if (event == XACT_EVENT_ABORT || event == XACT_EVENT_PARALLEL_ABORT)
-		nheld = 0;
-	Assert(nheld == 0);
-}
-
-static void
-at_subtransaction_event(SubXactEvent event, SubTransactionId subxact,
-						SubTransactionId parent, void *arg)
-{
-	if (event == SUBXACT_EVENT_ABORT_SUB)
-		nheld = 0;
+	nheld = 0;
 }
 
 void
 fx_note_locked(Buffer buffer, int mode, int rank)
 {
-	static bool registered = false;
-
-	if (!registered)
-	{
-		RegisterXactCallback(at_transaction_event, NULL);
-		RegisterSubXactCallback(at_subtransaction_event, NULL);
-		registered = true;
-	}
-
 	Assert(nheld < (int) lengthof(held));
 	held[nheld].buffer = buffer;
 	held[nheld].mode = mode;

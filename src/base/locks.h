@@ -24,7 +24,9 @@ extern int	fx_highest_rank(void);
 extern bool fx_holds_page(Buffer buffer, int mode);
 extern bool fx_holds_rank(int rank, int mode);
 extern bool fx_holds_no_page(void);
+extern void fx_forget_locked_pages(void);
 #else
+#define fx_forget_locked_pages()			((void) 0)
 #define fx_note_locked(buffer, mode, rank)	((void) 0)
 #define fx_note_unlocked(buffer)			((void) 0)
 #endif

@@ -9,6 +9,7 @@
 
 #include "access/htup_details.h"
 #include "base/method.h"
+#include "catalog/index.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -82,6 +83,29 @@ fx_equality_operator(Relation index, int column)
 				 errmsg("operator class of column %d of index \"%s\" has no equality operator",
 						column + 1, RelationGetRelationName(index))));
 	return equal;
+}
+
+/* Tell the executor how to compare the keys of a unique index of any method. */
+void
+fx_describe_unique_keys(Relation index, IndexInfo *info)
+{
+	int			ncolumns = IndexRelationGetNumberOfKeyAttributes(index);
+
+	if (fx_method_of(index) == NULL)
+	{
+		BuildSpeculativeIndexInfo(index, info);
+		return;
+	}
+
+	info->ii_UniqueOps = palloc(ncolumns * sizeof(Oid));
+	info->ii_UniqueProcs = palloc(ncolumns * sizeof(Oid));
+	info->ii_UniqueStrats = palloc(ncolumns * sizeof(uint16));
+	for (int i = 0; i < ncolumns; i++)
+	{
+		info->ii_UniqueOps[i] = fx_equality_operator(index, i);
+		info->ii_UniqueProcs[i] = get_opcode(info->ii_UniqueOps[i]);
+		info->ii_UniqueStrats[i] = FX_EQUAL_STRATEGY;
+	}
 }
 
 /*

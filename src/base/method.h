@@ -12,6 +12,7 @@
 #include "access/htup_details.h"
 #include "access/stratnum.h"
 #include "fmgr.h"
+#include "nodes/pathnodes.h"
 #include "utils/rel.h"
 #include "utils/snapshot.h"
 
@@ -28,6 +29,12 @@ typedef struct FxMethod
 	aminsert_function insert;
 	Size		state_size;		/* of its struct that starts with an FxState */
 	const struct FxBatchOps *batch_ops;
+
+	/*
+	 * Amend info, the planner's description of an index, which may be a
+	 * partitioned one.  Returns further descriptions of it to add.
+	 */
+	List	   *(*describe) (PlannerInfo *root, IndexOptInfo *info, Relation index);
 
 	/*
 	 * For admin/verify.c.  verify_pages checks the index's structure, and
@@ -47,6 +54,7 @@ extern const FxMethod *fx_method_named(const char *name);
 extern const FxMethod *fx_method_at(int position);
 extern bool fx_inserts_are_ours(Relation index);
 extern Oid	fx_equality_operator(Relation index, int column);
+extern void fx_describe_unique_keys(Relation index, struct IndexInfo *info);
 extern bool fx_may_run_queries(Oid type, Oid function);
 
 /* build_checks.c */

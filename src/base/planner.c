@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * planner.c
- *	  The planner hook, which lets each method redescribe its indexes.
+ *	  Letting each method redescribe its indexes to the planner.
  *
  * The planner knows core's methods by their OIDs and by those of their operator
  * families.  A plan names only the index and its operators, so we are free to
@@ -14,18 +14,7 @@
 #include "access/genam.h"
 #include "access/transam.h"
 #include "base/planner.h"
-#include "optimizer/plancat.h"
 #include "utils/lsyscache.h"
-
-typedef struct FxDescriber
-{
-	const FxMethod *method;
-	FxDescribe	describe;
-} FxDescriber;
-
-static FxDescriber describers[FX_MAX_METHODS];
-static int	ndescribers;
-static get_relation_info_hook_type next_relation_info;
 
 /* The planner costs a path before it finds that the index cannot be scanned. */
 static void
@@ -90,26 +79,19 @@ describe_index(PlannerInfo *root, IndexOptInfo *info)
 	/* The planner holds a lock already. */
 	Relation	index = index_open(info->indexoid, NoLock);
 	const FxMethod *method = fx_method_of(index);
-	List	   *added = NIL;
+	List	   *added = method ? method->describe(root, info, index) : NIL;
 
-	for (int i = 0; i < ndescribers; i++)
-	{
-		if (describers[i].method == method)
-			added = describers[i].describe(root, info, index);
-	}
 	index_close(index, NoLock);
 
 	return added;
 }
 
-static void
-relation_info(PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel)
+/* Have each method describe its indexes of a table that the planner has just read. */
+void
+fx_describe_indexes(PlannerInfo *root, RelOptInfo *rel)
 {
 	List	   *added = NIL;
 	ListCell   *cell;
-
-	if (next_relation_info)
-		next_relation_info(root, relid, inherited, rel);
 
 	foreach(cell, rel->indexlist)
 	{
@@ -120,19 +102,4 @@ relation_info(PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel)
 	}
 	if (added != NIL)
 		rel->indexlist = list_concat(rel->indexlist, added);
-}
-
-/* Have describe called for each index of method that the planner considers. */
-void
-fx_planner_register(const FxMethod *method, FxDescribe describe)
-{
-	Assert(ndescribers < FX_MAX_METHODS);
-
-	if (ndescribers == 0)
-	{
-		next_relation_info = get_relation_info_hook;
-		get_relation_info_hook = relation_info;
-	}
-	describers[ndescribers].method = method;
-	describers[ndescribers++].describe = describe;
 }

@@ -11,11 +11,9 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "base/activity.h"
 #include "base/state.h"
 #include "common/hashfn.h"
-#include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
@@ -38,6 +36,8 @@ typedef struct FxStateEntry
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+uint64		fx_invalidations = 1;
+
 static MemoryContext state_context;
 static fx_states_hash * states;
 
@@ -45,12 +45,15 @@ static fx_states_hash * states;
 static bool some_invalidated;
 static bool all_invalidated;
 
-/* Catalogs cannot be read here, so only take note. */
-static void
-note_invalidation(Datum arg, Oid relid)
+/* Called when a relation is invalidated, or with InvalidOid all of them. */
+void
+fx_state_note_invalidation(Oid relid)
 {
 	FxStateEntry *entry;
 
+	fx_invalidations++;
+	if (states == NULL)
+		return;
 	if (!OidIsValid(relid))
 		some_invalidated = all_invalidated = true;
 	else if ((entry = fx_states_lookup(states, relid)) != NULL)
@@ -61,15 +64,14 @@ note_invalidation(Datum arg, Oid relid)
  * Free the states of dropped indexes.  Just before commit, no state is in use
  * and catalogs can still be read.
  */
-static void
-forget_dropped(XactEvent event, void *arg)
+void
+fx_state_forget_dropped(void)
 {
 	fx_states_iterator iterator;
 	FxStateEntry *entry;
 	bool		all = all_invalidated;
 
-	if (!some_invalidated ||
-		(event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE))
+	if (!some_invalidated)
 		return;
 	some_invalidated = all_invalidated = false;
 
@@ -113,8 +115,6 @@ create_state(Relation index, const FxMethod *method)
 											  "fasthash index states",
 											  ALLOCSET_DEFAULT_SIZES);
 		states = fx_states_create(state_context, 16, NULL);
-		CacheRegisterRelcacheCallback(note_invalidation, (Datum) 0);
-		RegisterXactCallback(forget_dropped, NULL);
 	}
 
 	state = MemoryContextAllocZero(state_context, method->state_size);

@@ -24,7 +24,12 @@ typedef struct FxState
 	int			small_flushes;	/* batches in a row that were cut short */
 } FxState;
 
+/* Rises, from 1, whenever any relation is invalidated. */
+extern uint64 fx_invalidations;
+
 extern FxState *fx_state_get(Relation index, const FxMethod *method);
 extern void fx_state_reset(Relation index);
+extern void fx_state_note_invalidation(Oid relid);
+extern void fx_state_forget_dropped(void);
 
 #endif							/* FX_STATE_H */

@@ -14,6 +14,7 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "base/state.h"
 #include "batch/triggers.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_trigger.h"
@@ -30,7 +31,6 @@ typedef struct FxKnownTree
 } FxKnownTree;
 
 static List *known_trees = NIL;
-static uint64 invalidations = 0;
 
 /* A partition's copy of a user's trigger is not marked as internal. */
 static bool
@@ -77,7 +77,7 @@ static bool
 look_up_tree(Oid root)
 {
 	Relation	triggers = table_open(TriggerRelationId, AccessShareLock);
-	uint64		before = invalidations;
+	uint64		before = fx_invalidations;
 	List	   *tables = find_all_inheritors(root, NoLock, NULL);
 	bool		found = false;
 
@@ -88,7 +88,7 @@ look_up_tree(Oid root)
 	}
 	table_close(triggers, AccessShareLock);
 
-	if (invalidations == before)
+	if (fx_invalidations == before)
 		remember_tree(tables, found);
 	list_free(tables);
 	return found;
@@ -128,7 +128,6 @@ fx_forget_triggers(Oid relid)
 {
 	ListCell   *cell;
 
-	invalidations++;
 	foreach(cell, known_trees)
 	{
 		FxKnownTree *tree = lfirst(cell);

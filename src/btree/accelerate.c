@@ -6,9 +6,9 @@
  * An index's relcache entry is pointed at a copy of btree's routine with two
  * callbacks of ours.  Nothing else changes, and no other session can tell.
  *
- * This is only an offer.  The relcache keeps the pointer while the index is open,
- * and may drop it at any other time; or it may keep it after the setting is off,
- * and the callbacks then do just what btree's do.
+ * Nothing relies on an index being redirected, unless it is open.  At any other
+ * time the relcache may drop the pointer.  It may also keep it after the setting is
+ * off, and the callbacks then do just what btree's do.
  *
  *-------------------------------------------------------------------------
  */
@@ -26,24 +26,22 @@
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/fmgroids.h"
-#include "utils/guc.h"
-#include "utils/inval.h"
 #include "utils/memutils.h"
 
 #define POLLS_PER_ROW	2
 
-/* Stands between a node that writes and the node that gives it rows. */
-typedef struct FbFeed
+/* Stands between a ModifyTable node and its subplan, which gives it rows. */
+typedef struct FbSubplanWrapper
 {
 	dlist_node	link;
 	ModifyTableState *node;
-	ExecProcNodeMtd next_row;	/* the other node's own function */
-	bool		has_fed;		/* it has been called before */
-	ResultRelInfo *offered;		/* the last of the plan's targets that was */
+	ExecProcNodeMtd next_row;	/* the subplan's own function */
+	bool		called;			/* it has been called before */
+	ResultRelInfo *redirected;	/* the last of the plan's targets that was */
 	int			routed;			/* how many of the routed partitions were */
 	uint32		polled;			/* how often the plan's targets were looked at */
 	MemoryContextCallback ending;
-} FbFeed;
+} FbSubplanWrapper;
 
 typedef struct FbVisit
 {
@@ -52,13 +50,13 @@ typedef struct FbVisit
 } FbVisit;
 
 static IndexAmRoutine routine;
-static dlist_head feeds = DLIST_STATIC_INIT(feeds);
+static dlist_head wrappers = DLIST_STATIC_INIT(wrappers);
 
-/* The relations whose indexes all have the offer from a COPY, and those indexes. */
+/* The tables whose indexes a COPY has all redirected, and those indexes. */
 static HTAB *visited;
 
 static void
-offer(Relation heap, Relation index)
+redirect_index(Relation heap, Relation index)
 {
 	/* Another extension may have had the same idea. */
 	if (index->rd_rel->relam == BTREE_AM_OID && index->rd_indam->aminsert == btinsert &&
@@ -66,14 +64,14 @@ offer(Relation heap, Relation index)
 		index->rd_indam = &routine;
 }
 
-/* The executor opens a target's indexes for its first row, entries or not. */
+/* Redirect a target's btrees.  Returns false if the executor has not opened them yet. */
 static bool
-offer_target(const FbFeed *feed, const ResultRelInfo *target)
+redirect_target(const FbSubplanWrapper *wrapper, const ResultRelInfo *target)
 {
 	for (int i = 0; i < target->ri_NumIndices; i++)
 	{
-		offer(target->ri_RelationDesc, target->ri_IndexRelationDescs[i]);
-		if (feed->has_fed && feed->node->operation == CMD_INSERT &&
+		redirect_index(target->ri_RelationDesc, target->ri_IndexRelationDescs[i]);
+		if (wrapper->called && wrapper->node->operation == CMD_INSERT &&
 			target->ri_IndexRelationDescs[i]->rd_indam == &routine)
 			fb_count_missed_row(target->ri_IndexRelationDescs[i], target->ri_RelationDesc,
 								target->ri_IndexRelationInfo[i]);
@@ -81,75 +79,78 @@ offer_target(const FbFeed *feed, const ResultRelInfo *target)
 	return target->ri_NumIndices > 0;
 }
 
-static FbFeed *
-feed_from(const PlanState *source)
+static FbSubplanWrapper *
+find_wrapper(const PlanState *source)
 {
 	dlist_iter	iter;
 
-	dlist_foreach(iter, &feeds)
+	dlist_foreach(iter, &wrappers)
 	{
-		FbFeed	   *feed = dlist_container(FbFeed, link, iter.cur);
+		FbSubplanWrapper *wrapper = dlist_container(FbSubplanWrapper, link, iter.cur);
 
-		if (outerPlanState(feed->node) == source)
-			return feed;
+		if (outerPlanState(wrapper->node) == source)
+			return wrapper;
 	}
-	elog(ERROR, "plan node is not known to feed a write");
+	elog(ERROR, "plan node is not known to be the subplan of a write");
 }
 
-/* Before each row, make the offer to whatever the last one has opened. */
+/*
+ * Redirect the btrees that the executor opened for the previous row.  Tuple
+ * routing opens a partition's indexes only when its first row arrives.
+ */
 static TupleTableSlot *
-feed_row(PlanState *source)
+redirect_and_fetch_row(PlanState *source)
 {
-	FbFeed	   *feed = feed_from(source);
-	ModifyTableState *node = feed->node;
+	FbSubplanWrapper *wrapper = find_wrapper(source);
+	ModifyTableState *node = wrapper->node;
 	ResultRelInfo *target = node->resultRelInfo + node->mt_lastResultIndex;
 	List	   *routed = node->ps.state->es_tuple_routing_result_relations;
 
-	if (target != feed->offered && offer_target(feed, target))
-		feed->offered = target;
-	while (feed->routed < list_length(routed))
-		offer_target(feed, list_nth(routed, feed->routed++));
+	if (target != wrapper->redirected && redirect_target(wrapper, target))
+		wrapper->redirected = target;
+	while (wrapper->routed < list_length(routed))
+		redirect_target(wrapper, list_nth(routed, wrapper->routed++));
 
 	/* Nothing tells us when a row moves into another of the plan's targets. */
 	if (node->mt_nrels > 1 && node->mt_partition_tuple_routing != NULL)
 	{
 		for (int i = 0; i < POLLS_PER_ROW; i++)
-			offer_target(feed, node->resultRelInfo + feed->polled++ % node->mt_nrels);
+			redirect_target(wrapper, node->resultRelInfo + wrapper->polled++ % node->mt_nrels);
 	}
 
-	feed->has_fed = true;
-	return feed->next_row(source);
+	wrapper->called = true;
+	return wrapper->next_row(source);
 }
 
 static void
-feed_ends(void *feed)
+wrapper_ends(void *wrapper)
 {
-	dlist_delete(&((FbFeed *) feed)->link);
+	dlist_delete(&((FbSubplanWrapper *) wrapper)->link);
 }
 
 /*
  * Called for each node that writes, once the executor has started.  Its indexes
- * are taken as the executor opens them, so we open and lock nothing.
+ * are redirected as the executor opens them, so we open and lock nothing.
  */
 void
 fb_accelerate_node(ModifyTableState *node)
 {
 	PlanState  *source = outerPlanState(node);
 	MemoryContext context = node->ps.state->es_query_cxt;
-	FbFeed	   *feed;
+	FbSubplanWrapper *wrapper;
 
 	if (!fb_accelerate_btree || node->operation == CMD_DELETE ||
 		(IsA(source, ResultState) && outerPlanState(source) == NULL))
 		return;
 
-	feed = MemoryContextAllocZero(context, sizeof(FbFeed));
-	feed->node = node;
-	feed->next_row = source->ExecProcNodeReal;
-	feed->ending.func = feed_ends;
-	feed->ending.arg = feed;
-	MemoryContextRegisterResetCallback(context, &feed->ending);
-	dlist_push_head(&feeds, &feed->link);
-	ExecSetExecProcNode(source, feed_row);
+	wrapper = MemoryContextAllocZero(context, sizeof(FbSubplanWrapper));
+	wrapper->node = node;
+	wrapper->next_row = source->ExecProcNodeReal;
+	wrapper->ending.func = wrapper_ends;
+	wrapper->ending.arg = wrapper;
+	MemoryContextRegisterResetCallback(context, &wrapper->ending);
+	dlist_push_head(&wrappers, &wrapper->link);
+	ExecSetExecProcNode(source, redirect_and_fetch_row);
 }
 
 /* Have the next COPY come to a relation again. */
@@ -162,12 +163,15 @@ forget_visit(Oid relid)
 		relid = visit->parent;
 }
 
-static void
-note_invalidation(Datum arg, Oid relid)
+/* Called when a relation is invalidated, or with InvalidOid all of them. */
+void
+fb_forget_redirection(Oid relid)
 {
 	HASH_SEQ_STATUS all;
 	FbVisit    *visit;
 
+	if (visited == NULL)
+		return;
 	if (OidIsValid(relid))
 	{
 		forget_visit(relid);
@@ -204,9 +208,9 @@ visit_at_once(Oid relid, Oid parent)
 	return relation;
 }
 
-/* Make the offer to the indexes of a table, or of its partitions.  Keeps no lock. */
+/* Redirect the btrees of a table, or of its partitions.  Keeps no lock. */
 static void
-offer_table(Oid relid, Oid parent)
+redirect_table(Oid relid, Oid parent)
 {
 	Relation	table = visit_at_once(relid, parent);
 	bool		partitioned;
@@ -224,10 +228,10 @@ offer_table(Oid relid, Oid parent)
 		Relation	index;
 
 		if (partitioned)
-			offer_table(lfirst_oid(cell), relid);
+			redirect_table(lfirst_oid(cell), relid);
 		else if ((index = visit_at_once(lfirst_oid(cell), relid)) != NULL)
 		{
-			offer(table, index);
+			redirect_index(table, index);
 			relation_close(index, AccessShareLock);
 		}
 	}
@@ -236,8 +240,8 @@ offer_table(Oid relid, Oid parent)
 }
 
 /*
- * Called before COPY FROM starts.  It has no plan to stand in, so all that it
- * may write to gets the offer now: once, however many small COPYs follow.
+ * Called before COPY FROM starts.  It has no subplan to wrap, so all btrees that it
+ * may write to are redirected now: once, however many small COPYs follow.
  */
 void
 fb_accelerate_copy(const CopyStmt *copy)
@@ -254,18 +258,13 @@ fb_accelerate_copy(const CopyStmt *copy)
 
 		visited = hash_create("fasthash accelerated relations", 64, &options,
 							  HASH_ELEM | HASH_BLOBS);
-		CacheRegisterRelcacheCallback(note_invalidation, (Datum) 0);
 	}
-	offer_table(relid, InvalidOid);
+	redirect_table(relid, InvalidOid);
 }
 
 void
 fb_accelerate_init(void)
 {
-	DefineCustomBoolVariable("fasthash.accelerate_btree",
-							 "Sends large statements' entries for ordinary btrees down fastbtree's path.",
-							 NULL, &fb_accelerate_btree, false, PGC_SUSET, 0, NULL, NULL, NULL);
-
 	routine = *GetIndexAmRoutine(F_BTHANDLER);
 	routine.aminsert = fb_insert;
 	routine.amrescan = fb_rescan;

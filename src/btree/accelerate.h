@@ -12,6 +12,7 @@
 #include "nodes/parsenodes.h"
 
 extern void fb_accelerate_init(void);
+extern void fb_forget_redirection(Oid relid);
 extern void fb_accelerate_node(ModifyTableState *node);
 extern void fb_accelerate_copy(const CopyStmt *copy);
 

@@ -16,7 +16,8 @@ extern const FxMethod fb_method;
 extern void fb_init(void);
 
 /* planner.c */
-extern void fb_planner_init(void);
+extern List *fb_describe_index(PlannerInfo *root, IndexOptInfo *info, Relation index);
+extern void fb_forget_models(void);
 extern bool fb_family_is_silent(Oid family);
 
 #endif							/* FASTBTREE_H */

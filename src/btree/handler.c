@@ -54,13 +54,11 @@ fb_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 	return btbulkdelete(info, stats, callback, callback_state);
 }
 
-#if PG_VERSION_NUM >= 180000
 static CompareType
 fb_translate_strategy(StrategyNumber strategy, Oid family)
 {
 	return fb_family_is_silent(family) ? COMPARE_INVALID : bttranslatestrategy(strategy, family);
 }
-#endif
 
 const FxMethod fb_method = {
 	.name = "fastbtree",
@@ -69,6 +67,7 @@ const FxMethod fb_method = {
 	.insert = fb_insert,
 	.state_size = sizeof(FbState),
 	.batch_ops = &fb_batch_ops,
+	.describe = fb_describe_index,
 	.verify_pages = fb_verify_pages,
 	.verify_row = fb_verify_row,
 };
@@ -93,21 +92,19 @@ fill_routine(void)
 	routine.aminsert = fb_insert;
 	routine.amrescan = fb_rescan;
 	routine.ambulkdelete = fb_bulk_delete;
-#if PG_VERSION_NUM / 10000 == 17
-	/* The workers would open the index undisguised, and refuse it. */
-	routine.amcanbuildparallel = false;
-#endif
-#if PG_VERSION_NUM >= 180000
-	routine.amtranslatestrategy = fb_translate_strategy;
-#endif
+	FX_SET_SINCE_18(routine.amtranslatestrategy, fb_translate_strategy);
+
+	/*
+	 * Workers open the index as what it is, which btree's build refuses
+	 * before 18.
+	 */
+	FX_SET_SINCE_17(routine.amcanbuildparallel, FX_CORE_BUILDS_ANY_METHOD_AS_BTREE);
 }
 
 void
 fb_init(void)
 {
-	fx_method_register(&fb_method);
 	fill_routine();
 	fb_as_btree_init();
 	fb_accelerate_init();
-	fb_planner_init();
 }

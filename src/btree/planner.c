@@ -19,7 +19,6 @@
 #include "catalog/pg_opfamily.h"
 #include "compat/compat.h"
 #include "utils/catcache.h"
-#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/syscache.h"
@@ -35,8 +34,9 @@ typedef struct FbModel
 static List *known_models;
 static bool known_models_stale;
 
-static void
-forget_models(Datum arg, int cache, uint32 hash)
+/* Called when an operator family may have changed. */
+void
+fb_forget_models(void)
 {
 	known_models_stale = true;
 }
@@ -224,8 +224,8 @@ describe_tree(IndexOptInfo *info, Relation index)
 	}
 }
 
-static List *
-describe(PlannerInfo *root, IndexOptInfo *info, Relation index)
+List *
+fb_describe_index(PlannerInfo *root, IndexOptInfo *info, Relation index)
 {
 	bool		modelled = substitute_models(info);
 	List	   *added = modelled ? NIL : fx_describe_uniqueness(root, info, index);
@@ -246,11 +246,4 @@ describe(PlannerInfo *root, IndexOptInfo *info, Relation index)
 		added = lappend(added, describe_ends(info));
 
 	return added;
-}
-
-void
-fb_planner_init(void)
-{
-	CacheRegisterSyscacheCallback(AMOPOPID, forget_models, (Datum) 0);
-	fx_planner_register(&fb_method, describe);
 }

@@ -48,6 +48,34 @@ typedef PGAlignedBlock PGIOAlignedBlock;
 #define fx_locator(rel)				((rel)->rd_locator)
 #endif
 
+/* Does btree's build accept an index of another method? */
+#define FX_CORE_BUILDS_ANY_METHOD_AS_BTREE	(PG_VERSION_NUM >= 180000)
+
+/* Assign to a field that older versions lack. */
+#if PG_VERSION_NUM < 170000
+#define FX_SET_SINCE_17(field, value)	((void) (value))
+#else
+#define FX_SET_SINCE_17(field, value)	((field) = (value))
+#endif
+#if PG_VERSION_NUM < 180000
+#define FX_SET_SINCE_18(field, value)	((void) (value))
+#else
+#define FX_SET_SINCE_18(field, value)	((field) = (value))
+#endif
+
+/* Only callbacks that older versions never call use these. */
+#if PG_VERSION_NUM < 180000
+typedef int CompareType;
+
+#define COMPARE_INVALID		0
+#define COMPARE_EQ			BTEqualStrategyNumber
+#define bttranslatestrategy(strategy, family)	((CompareType) (strategy))
+#endif
+
+#if PG_VERSION_NUM < 160000
+extern void _PG_init(void);
+#endif
+
 /* Only constraints on fasthash, which need 18, reach these. */
 #if PG_VERSION_NUM < 170000
 #define AT_SetExpression	AT_AlterColumnType

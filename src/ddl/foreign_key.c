@@ -286,26 +286,20 @@ fx_unhide_indexes_after(Oid constraint)
 }
 
 /* Another extension's hook may have skipped the command.  No hidden index must commit then. */
-static void
-end_transaction(XactEvent event, void *argument)
-{
-	if (hidden_indexes != NIL && (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE))
-		elog(ERROR, "ALTER TABLE did not create its foreign keys");
-	hidden_indexes = NIL;
-}
-
-/* A rollback makes the indexes valid again by itself. */
-static void
-end_subtransaction(SubXactEvent event, SubTransactionId subxact, SubTransactionId parent, void *argument)
-{
-	if (event == SUBXACT_EVENT_ABORT_SUB && hiding_subxact >= subxact)
-		hidden_indexes = NIL;
-}
-
-/* Register the callbacks, once in each process. */
 void
-fx_foreign_key_init(void)
+fx_check_indexes_unhidden(void)
 {
-	RegisterXactCallback(end_transaction, NULL);
-	RegisterSubXactCallback(end_subtransaction, NULL);
+	if (hidden_indexes != NIL)
+		elog(ERROR, "ALTER TABLE did not create its foreign keys");
+}
+
+/*
+ * Called when a subtransaction aborts, or with TopSubTransactionId the
+ * transaction.  That makes the indexes valid again by itself.
+ */
+void
+fx_forget_hidden_indexes(SubTransactionId subxact)
+{
+	if (hiding_subxact >= subxact)
+		hidden_indexes = NIL;
 }

@@ -10,8 +10,9 @@
 
 #include "nodes/parsenodes.h"
 
-extern void fx_foreign_key_init(void);
 extern void fx_hide_unfit_indexes(AlterTableStmt *command);
 extern void fx_unhide_indexes_after(Oid constraint);
+extern void fx_check_indexes_unhidden(void);
+extern void fx_forget_hidden_indexes(SubTransactionId subxact);
 
 #endif							/* FX_FOREIGN_KEY_H */

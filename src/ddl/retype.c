@@ -251,27 +251,18 @@ fx_restore_constraint(Relation index)
 }
 
 /* Another extension's hook may have skipped the command.  Step 1 must not commit then. */
-static void
-end_transaction(XactEvent event, void *argument)
+void
+fx_check_constraints_restored(void)
 {
-	if (saved_constraints != NIL && (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE))
+	if (saved_constraints != NIL)
 		elog(ERROR, "ALTER TABLE did not rebuild the index of constraint \"%s\"",
 			 NameStr(((FxSavedConstraint *) linitial(saved_constraints))->form.conname));
-	saved_constraints = NIL;
 }
 
-/* Forget the constraints of a command that has been rolled back. */
-static void
-end_subtransaction(SubXactEvent event, SubTransactionId subxact, SubTransactionId parent, void *argument)
-{
-	while (event == SUBXACT_EVENT_ABORT_SUB && saved_constraints != NIL &&
-		   ((FxSavedConstraint *) llast(saved_constraints))->subxact >= subxact)
-		saved_constraints = list_delete_last(saved_constraints);
-}
-
+/* Called when a subtransaction aborts, or with TopSubTransactionId the transaction. */
 void
-fx_retype_init(void)
+fx_forget_saved_constraints(SubTransactionId subxact)
 {
-	RegisterXactCallback(end_transaction, NULL);
-	RegisterSubXactCallback(end_subtransaction, NULL);
+	while (saved_constraints != NIL && ((FxSavedConstraint *) llast(saved_constraints))->subxact >= subxact)
+		saved_constraints = list_delete_last(saved_constraints);
 }

@@ -11,9 +11,10 @@
 #include "nodes/parsenodes.h"
 #include "utils/relcache.h"
 
-extern void fx_retype_init(void);
 extern void fx_save_constraints(AlterTableStmt *command);
 extern void fx_forget_constraint(Oid constraint);
 extern void fx_restore_constraint(Relation index);
+extern void fx_check_constraints_restored(void);
+extern void fx_forget_saved_constraints(SubTransactionId subxact);
 
 #endif							/* FX_RETYPE_H */

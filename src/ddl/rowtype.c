@@ -243,23 +243,25 @@ check_dropped_field(const FxDroppedField *dropped)
 	}
 }
 
-static void
-end_transaction(XactEvent event, void *argument)
+/* Called before commit.  Fail if an index still hashes a field that was dropped. */
+void
+fx_check_dropped_fields(void)
 {
 	List	   *fields = dropped_fields;
 	ListCell   *cell;
 
-	dropped_fields = NIL;
-	if (fields == NIL || (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PRE_PREPARE))
+	if (fields == NIL)
 		return;
 
+	dropped_fields = NIL;
 	CommandCounterIncrement();
 	foreach(cell, fields)
 		check_dropped_field(lfirst(cell));
 }
 
+/* Called when the transaction ends, and its memory with it. */
 void
-fx_row_type_init(void)
+fx_forget_dropped_fields(void)
 {
-	RegisterXactCallback(end_transaction, NULL);
+	dropped_fields = NIL;
 }

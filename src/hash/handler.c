@@ -31,6 +31,7 @@ const FxMethod fh_method = {
 	.insert = fh_insert,
 	.state_size = sizeof(FhState),
 	.batch_ops = &fh_batch_ops,
+	.describe = fh_describe_index,
 	.verify_pages = fh_verify_pages,
 	.verify_row = fh_verify_row,
 };
@@ -40,25 +41,18 @@ static bool routine_in_use = false;
 
 PG_FUNCTION_INFO_V1(fasthash_handler);
 
-/* Called for each query, once the executor has started. */
+/* Called for each query, once the executor has started, with fh_scans_begun from before that. */
 void
-fh_prepare_plan(QueryDesc *query)
+fh_prepare_plan(QueryDesc *query, uint64 scans_before)
 {
 	if (routine_in_use)
 		fh_flag_executor_scans(query->planstate, &fh_method);
+
+	/* Bitmap scans alone begin while their plan is set up. */
+	if (unlikely(fh_scans_begun != scans_before))
+		fh_replace_rechecks(query);
 }
 
-void
-fh_init(void)
-{
-	fx_method_register(&fh_method);
-	fh_build_init();
-	fh_options_init(&fh_method);
-	fh_recheck_init();
-	fh_planner_init(&fh_method);
-}
-
-#if PG_VERSION_NUM >= 180000
 static CompareType
 translate_strategy(StrategyNumber strategy, Oid opfamily)
 {
@@ -70,7 +64,6 @@ translate_comparison(CompareType comparison, Oid opfamily)
 {
 	return comparison == COMPARE_EQ ? FX_EQUAL_STRATEGY : InvalidStrategy;
 }
-#endif
 
 static const IndexAmRoutine routine = {
 	.type = T_IndexAmRoutine,
@@ -98,21 +91,18 @@ static const IndexAmRoutine routine = {
 	.amgettuple = fh_get_tuple,
 	.amgetbitmap = fh_get_bitmap,
 	.amendscan = fh_end_scan,
-
-#if PG_VERSION_NUM >= 170000
-	.amcanbuildparallel = true,
-#endif
-#if PG_VERSION_NUM >= 180000
-	.amconsistentequality = true,
-	.amtranslatestrategy = translate_strategy,
-	.amtranslatecmptype = translate_comparison,
-#endif
 };
 
 /* The server frees what it gets. */
 Datum
 fasthash_handler(PG_FUNCTION_ARGS)
 {
+	IndexAmRoutine *copy = memcpy(palloc(sizeof(routine)), &routine, sizeof(routine));
+
+	FX_SET_SINCE_17(copy->amcanbuildparallel, true);
+	FX_SET_SINCE_18(copy->amconsistentequality, true);
+	FX_SET_SINCE_18(copy->amtranslatestrategy, translate_strategy);
+	FX_SET_SINCE_18(copy->amtranslatecmptype, translate_comparison);
 	routine_in_use = true;
-	PG_RETURN_POINTER(memcpy(palloc(sizeof(routine)), &routine, sizeof(routine)));
+	PG_RETURN_POINTER(copy);
 }

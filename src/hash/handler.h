@@ -11,7 +11,6 @@
 #include "executor/execdesc.h"
 #include "hash/storage/index.h"
 
-extern void fh_init(void);
-extern void fh_prepare_plan(QueryDesc *query);
+extern void fh_prepare_plan(QueryDesc *query, uint64 scans_before);
 
 #endif							/* FH_HANDLER_H */

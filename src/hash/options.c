@@ -10,15 +10,11 @@
 #include "access/genam.h"
 #include "access/reloptions.h"
 #include "access/table.h"
-#include "catalog/objectaccess.h"
 #include "hash/options.h"
 #include "hash/storage/index.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
-
-static const FxMethod *own_method;
-static object_access_hook_type next_object_access;
 
 bytea *
 fh_parse_options(Datum options, bool validate)
@@ -70,14 +66,14 @@ read_new_options(Oid index)
 }
 
 /* Say so if a command has just changed write_buffer.  The relcache does not know yet. */
-static void
-notice_change(Oid relid)
+void
+fh_notice_changed_options(Oid relid)
 {
-	Relation	index = RelationIdGetRelation(relid);
+	Relation	index = get_rel_relkind(relid) == RELKIND_INDEX ? RelationIdGetRelation(relid) : NULL;
 
 	if (!RelationIsValid(index))
 		return;
-	if (fx_method_of(index) == own_method)
+	if (fx_method_of(index) == &fh_method)
 	{
 		bool		before = asks_for_buffer(index->rd_options);
 
@@ -88,23 +84,4 @@ notice_change(Oid relid)
 					 errhint("REINDEX the index to apply it now.")));
 	}
 	RelationClose(index);
-}
-
-static void
-object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void *argument)
-{
-	if (next_object_access)
-		next_object_access(access, catalog, object, column, argument);
-
-	if (access == OAT_POST_ALTER && catalog == RelationRelationId && column == 0 &&
-		!((ObjectAccessPostAlter *) argument)->is_internal && get_rel_relkind(object) == RELKIND_INDEX)
-		notice_change(object);
-}
-
-void
-fh_options_init(const FxMethod *method)
-{
-	own_method = method;
-	next_object_access = object_access_hook;
-	object_access_hook = object_access;
 }

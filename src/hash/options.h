@@ -8,9 +8,7 @@
 #ifndef FH_OPTIONS_H
 #define FH_OPTIONS_H
 
-#include "base/method.h"
-
-extern void fh_options_init(const FxMethod *method);
+extern void fh_notice_changed_options(Oid relid);
 extern bytea *fh_parse_options(Datum options, bool validate);
 
 #endif							/* FH_OPTIONS_H */

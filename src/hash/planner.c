@@ -152,8 +152,9 @@ fh_cost_estimate(PlannerInfo *root, IndexPath *path, double loops, Cost *startup
 		add_array_passes(costs.num_sa_scans, startup, total);
 }
 
-static List *
-describe(PlannerInfo *root, IndexOptInfo *info, Relation index)
+/* The describe of FxMethod. */
+List *
+fh_describe_index(PlannerInfo *root, IndexOptInfo *info, Relation index)
 {
 	/* PostgreSQL 15 matches "WHERE flag" only to the families of core. */
 	for (int i = 0; i < info->nkeycolumns; i++)
@@ -163,10 +164,4 @@ describe(PlannerInfo *root, IndexOptInfo *info, Relation index)
 			info->opfamily[i] = BOOL_HASH_FAM_OID;
 	}
 	return fx_describe_uniqueness(root, info, index);
-}
-
-void
-fh_planner_init(const FxMethod *method)
-{
-	fx_planner_register(method, describe);
 }

@@ -11,7 +11,7 @@
 #include "base/method.h"
 #include "nodes/pathnodes.h"
 
-extern void fh_planner_init(const FxMethod *method);
+extern List *fh_describe_index(PlannerInfo *root, IndexOptInfo *info, Relation index);
 extern void fh_cost_estimate(PlannerInfo *root, IndexPath *path, double loops,
 							 Cost *startup, Cost *total, Selectivity *selectivity,
 							 double *correlation, double *pages);

@@ -19,7 +19,6 @@
 #include "hash/scan.h"
 #include "hash/scan/caller.h"
 #include "hash/scan/confirm.h"
-#include "hash/scan/recheck.h"
 #include "hash/scan/sweep.h"
 #include "hash/storage/link.h"
 #include "hash/storage/meta.h"
@@ -67,6 +66,8 @@ typedef struct FhScan
 	FhSweep    *sweep;			/* if the table is read in our place */
 } FhScan;
 
+uint64		fh_scans_begun = 0;
+
 IndexScanDesc
 fh_begin_scan(Relation rel, int nkeys, int norderbys)
 {
@@ -84,7 +85,7 @@ fh_begin_scan(Relation rel, int nkeys, int norderbys)
 	scan->restarted = false;
 	scan->sweep = NULL;
 	desc->opaque = scan;
-	fh_recheck_expect(fh_begin_scan);
+	fh_scans_begun++;
 
 	return desc;
 }

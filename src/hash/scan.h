@@ -10,6 +10,9 @@
 
 #include "access/genam.h"
 
+/* Counts the calls of fh_begin_scan(). */
+extern uint64 fh_scans_begun;
+
 extern IndexScanDesc fh_begin_scan(Relation rel, int nkeys, int norderbys);
 extern void fh_rescan(IndexScanDesc desc, ScanKey keys, int nkeys,
 					  ScanKey orderbys, int norderbys);

@@ -17,10 +17,10 @@
  */
 #include "postgres.h"
 
+#include "base/state.h"
 #include "miscadmin.h"
 #include "opclass/rowshape.h"
 #include "storage/lmgr.h"
-#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/typcache.h"
@@ -35,9 +35,6 @@ typedef struct FxShapeWalk
 	bool		found_row;
 	uint64		digest;
 } FxShapeWalk;
-
-/* Advances whenever a row type may have changed.  Zero until we start to count. */
-static uint64 invalidations = 0;
 
 static void
 add_to_digest(FxShapeWalk *walk, int number)
@@ -107,12 +104,6 @@ fx_lock_row_shape(Relation index)
 	return compute_shape(index, AccessShareLock);
 }
 
-static void
-count_invalidation(Datum argument, Oid relation)
-{
-	invalidations++;
-}
-
 /*
  * Fail unless the row types of an index have the shape that it was built for.
  *
@@ -123,16 +114,8 @@ count_invalidation(Datum argument, Oid relation)
 void
 fx_check_row_shape(Relation index, uint64 shape, uint64 *checked_at)
 {
-	uint64		now;
+	uint64		now = fx_invalidations;
 
-	/* The server has few slots for callbacks, and most sessions need none. */
-	if (invalidations == 0)
-	{
-		CacheRegisterRelcacheCallback(count_invalidation, (Datum) 0);
-		invalidations++;
-	}
-
-	now = invalidations;
 	if (*checked_at != now && compute_shape(index, NoLock) != shape)
 		ereport(ERROR,
 				(errcode(ERRCODE_INDEX_CORRUPTED),

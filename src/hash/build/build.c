@@ -20,31 +20,10 @@
 #include "miscadmin.h"
 #include "opclass/rowshape.h"
 #include "pgstat.h"
-#include "utils/guc.h"
 
-static int	debug_seed = 0;
-static int	debug_buffer_pages = 0;
-static int	debug_group_shift = FH_MAX_GROUP_SHIFT;
-
-void
-fh_build_init(void)
-{
-	DefineCustomIntVariable("fasthash.debug_seed",
-							"Sets the hash seed of new indexes, for repeatable tests.",
-							"Zero picks one at random.",
-							&debug_seed, 0, 0, PG_INT32_MAX,
-							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
-	DefineCustomIntVariable("fasthash.debug_buffer_pages",
-							"Gives every new index a write buffer of at least this many pages, for tests.",
-							"Zero leaves it to the index's options.",
-							&debug_buffer_pages, 0, 0, FH_FIRST_BUFFER_PAGES,
-							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
-	DefineCustomIntVariable("fasthash.debug_group_shift",
-							"Makes each bitmap page of new indexes cover 2^n blocks, for tests.",
-							NULL, &debug_group_shift, FH_MAX_GROUP_SHIFT,
-							FH_MIN_GROUP_SHIFT, FH_MAX_GROUP_SHIFT,
-							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
-}
+int			fh_debug_seed = 0;
+int			fh_debug_buffer_pages = 0;
+int			fh_debug_group_shift = FH_MAX_GROUP_SHIFT;
 
 char *
 fh_build_phase_name(int64 phase)
@@ -75,15 +54,15 @@ begin_meta(FhMeta *meta, Relation index)
 	memset(meta, 0, sizeof(FhMeta));
 	meta->magic = FH_MAGIC;
 	meta->version = FH_VERSION;
-	meta->seed = debug_seed ? (uint32) debug_seed : pg_prng_uint32(&pg_global_prng_state);
+	meta->seed = fh_debug_seed ? (uint32) fh_debug_seed : pg_prng_uint32(&pg_global_prng_state);
 	meta->seeded_columns = fh_choose_seeded_columns(index);
 	meta->features = meta->seeded_columns != 0 ? FH_FEATURE_SEEDED : 0;
 	meta->row_shape = fx_lock_row_shape(index);
 	meta->extras = meta->row_shape != 0 ? FH_EXTRA_ROW_SHAPE : 0;
-	meta->group_shift = debug_group_shift;
+	meta->group_shift = fh_debug_group_shift;
 
 	/* The loader adds what the number of buckets calls for. */
-	meta->nbuffers = debug_buffer_pages;
+	meta->nbuffers = fh_debug_buffer_pages;
 	if (meta->nbuffers == 0 && options && options->write_buffer)
 		meta->nbuffers = FH_FIRST_BUFFER_PAGES;
 	if (fh_has_buffer(meta))

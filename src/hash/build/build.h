@@ -11,7 +11,11 @@
 #include "access/genam.h"
 #include "nodes/execnodes.h"
 
-extern void fh_build_init(void);
+/* Settings for tests. */
+extern int	fh_debug_seed;
+extern int	fh_debug_buffer_pages;
+extern int	fh_debug_group_shift;
+
 extern IndexBuildResult *fh_build(Relation heap, Relation index, IndexInfo *info);
 extern void fh_build_empty(Relation index);
 extern char *fh_build_phase_name(int64 phase);

@@ -59,12 +59,6 @@ typedef struct FhRecheck
 	MemoryContext sets;
 } FhRecheck;
 
-static ExecutorStart_hook_type next_executor_start;
-
-/* See fh_recheck_expect(). */
-static uint64 scans_begun;
-static ambeginscan_function our_begin_scan;
-
 static FhCondition *compile(FhRecheck *recheck, Expr *clause);
 
 static FhCondition *
@@ -226,7 +220,7 @@ find_arrays(PlanState *state, void *arg)
 	if (IsA(state, BitmapAndState) || IsA(state, BitmapOrState))
 		return planstate_tree_walker(state, find_arrays, arg);
 	if (!IsA(state, BitmapIndexScanState) || scan->biss_RelationDesc == NULL ||
-		scan->biss_RelationDesc->rd_indam->ambeginscan != our_begin_scan)
+		fx_method_of(scan->biss_RelationDesc) != &fh_method)
 		return false;
 
 	/* Each clause has become one scan key. */
@@ -280,35 +274,12 @@ replace_rechecks(PlanState *state, void *arg)
 	return planstate_tree_walker(state, replace_rechecks, arg);
 }
 
-static void
-start_executor(QueryDesc *query, int flags)
-{
-	uint64		before = scans_begun;
-
-	(next_executor_start ? next_executor_start : standard_ExecutorStart) (query, flags);
-	if (unlikely(scans_begun != before))
-	{
-		MemoryContext caller = MemoryContextSwitchTo(query->estate->es_query_cxt);
-
-		replace_rechecks(query->planstate, NULL);
-		MemoryContextSwitchTo(caller);
-	}
-}
-
-/*
- * Called by begin_scan, which identifies our indexes, for each scan.  Bitmap
- * scans alone begin while their plan is set up, so other plans are never walked.
- */
+/* Replace the rechecks of a started query's bitmap scans over our long arrays. */
 void
-fh_recheck_expect(ambeginscan_function begin_scan)
+fh_replace_rechecks(QueryDesc *query)
 {
-	our_begin_scan = begin_scan;
-	scans_begun++;
-}
+	MemoryContext caller = MemoryContextSwitchTo(query->estate->es_query_cxt);
 
-void
-fh_recheck_init(void)
-{
-	next_executor_start = ExecutorStart_hook;
-	ExecutorStart_hook = start_executor;
+	replace_rechecks(query->planstate, NULL);
+	MemoryContextSwitchTo(caller);
 }

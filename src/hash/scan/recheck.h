@@ -8,9 +8,8 @@
 #ifndef FH_RECHECK_H
 #define FH_RECHECK_H
 
-#include "access/amapi.h"
+#include "executor/execdesc.h"
 
-extern void fh_recheck_init(void);
-extern void fh_recheck_expect(ambeginscan_function begin_scan);
+extern void fh_replace_rechecks(QueryDesc *query);
 
 #endif							/* FH_RECHECK_H */

@@ -10,6 +10,9 @@
 
 #include "nodes/execnodes.h"
 
-extern void fx_upsert_prepare(ModifyTableState *node);
+/* Do for a unique index what BuildSpeculativeIndexInfo() does for a btree. */
+typedef void (*FxDescribeKeys) (Relation index, IndexInfo *info);
+
+extern void fx_open_indexes_for_upsert(ModifyTableState *node, FxDescribeKeys describe);
 
 #endif							/* FX_UPSERT_H */

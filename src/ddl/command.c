@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * hooks.c
+ * command.c
  *	  Seeing the commands that change a schema, and the indexes that they make.
  *
  * The utility hook sees each command, and each that another expands to, but only
@@ -25,9 +25,9 @@
 #include "ddl/adopt.h"
 #include "ddl/catalog_view.h"
 #include "ddl/chunk.h"
+#include "ddl/command.h"
 #include "ddl/constraint.h"
 #include "ddl/foreign_key.h"
-#include "ddl/hooks.h"
 #include "ddl/needed_mirrors.h"
 #include "ddl/retype.h"
 #include "ddl/rowtype.h"
@@ -37,9 +37,6 @@
 #include "opclass/rowshape.h"
 #include "tcop/utility.h"
 #include "utils/memutils.h"
-
-static ProcessUtility_hook_type next_process_utility;
-static object_access_hook_type next_object_access;
 
 PG_FUNCTION_INFO_V1(fasthash_command_start);
 
@@ -84,39 +81,34 @@ fasthash_command_start(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-static void
-process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
-				ProcessUtilityContext context, ParamListInfo params,
-				QueryEnvironment *environment, DestReceiver *dest,
-				QueryCompletion *completion)
+/*
+ * Called by the utility hook before the command runs.  Returns the statement to
+ * run in its place, for which *rewritten is room, or NULL if nothing is left to do.
+ */
+PlannedStmt *
+fx_prepare_command(PlannedStmt *statement, const char *text, bool read_only_tree,
+				   ProcessUtilityContext context, PlannedStmt *rewritten)
 {
-	PlannedStmt rest;
+	Node	   *command = statement->utilityStmt;
 
-	/* Otherwise the server is about to refuse any change. */
-	if (!XactReadOnly && !IsInParallelMode())
-	{
-		Node	   *command = statement->utilityStmt;
+	/* In the last two cases, the server is about to refuse any change. */
+	if (IsA(command, TransactionStmt) || XactReadOnly || IsInParallelMode())
+		return statement;
 
-		/* Only for a client's commands, as a dump's are. */
-		if (context == PROCESS_UTILITY_TOPLEVEL)
-			command = fx_without_existing_mirrors(command);
-		if (command == NULL)
-			return;
+	/* Only for a client's commands, as a dump's are. */
+	if (context == PROCESS_UTILITY_TOPLEVEL)
+		command = fx_without_existing_mirrors(command);
+	if (command == NULL)
+		return NULL;
 
-		/* A cached plan runs again, when its names may mean other things. */
-		if (read_only_tree && (IsA(command, CreateStmt) || IsA(command, AlterTableStmt)))
-			command = copyObjectImpl(command);
-		if (command != statement->utilityStmt)
-		{
-			rest = *statement;
-			rest.utilityStmt = command;
-			statement = &rest;
-		}
-		prepare_command(command, text);
-	}
+	/* A cached plan runs again, when its names may mean other things. */
+	if (read_only_tree && (IsA(command, CreateStmt) || IsA(command, AlterTableStmt)))
+		command = copyObjectImpl(command);
+	prepare_command(command, text);
 
-	next_process_utility(statement, text, read_only_tree, context, params,
-						 environment, dest, completion);
+	*rewritten = *statement;
+	rewritten->utilityStmt = command;
+	return command == statement->utilityStmt ? statement : rewritten;
 }
 
 /* If a relation just created is an index of ours, check it and complete it. */
@@ -187,12 +179,10 @@ constraint_event(ObjectAccessType access, Oid constraint, const void *argument)
 		fx_forget_constraint(constraint);
 }
 
-static void
-object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void *argument)
+/* Called by the object access hook, with its arguments. */
+void
+fx_note_object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void *argument)
 {
-	if (next_object_access)
-		next_object_access(access, catalog, object, column, argument);
-
 	if (catalog == ConstraintRelationId)
 		constraint_event(access, object, argument);
 	else if (catalog == RelationRelationId && column == 0)
@@ -201,18 +191,4 @@ object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void
 		column_event(access, object, (AttrNumber) column);
 	else
 		fx_mirror_object_access(access, catalog, object);
-}
-
-void
-fx_schema_init(void)
-{
-	next_process_utility = ProcessUtility_hook ?
-		ProcessUtility_hook : standard_ProcessUtility;
-	next_object_access = object_access_hook;
-
-	ProcessUtility_hook = process_utility;
-	object_access_hook = object_access;
-	fx_foreign_key_init();
-	fx_retype_init();
-	fx_row_type_init();
 }

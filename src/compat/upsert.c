@@ -11,50 +11,23 @@
  */
 #include "postgres.h"
 
-#include "base/method.h"
-#include "base/upsert.h"
-#include "catalog/index.h"
 #include "compat/compat.h"
-#include "utils/lsyscache.h"
-
-/* Tell the executor how to compare the keys of one of our unique indexes. */
-static void
-describe_equality(Relation index, IndexInfo *info)
-{
-	int			ncolumns = IndexRelationGetNumberOfKeyAttributes(index);
-
-	info->ii_UniqueOps = palloc(ncolumns * sizeof(Oid));
-	info->ii_UniqueProcs = palloc(ncolumns * sizeof(Oid));
-	info->ii_UniqueStrats = palloc(ncolumns * sizeof(uint16));
-	for (int i = 0; i < ncolumns; i++)
-	{
-		info->ii_UniqueOps[i] = fx_equality_operator(index, i);
-		info->ii_UniqueProcs[i] = get_opcode(info->ii_UniqueOps[i]);
-		info->ii_UniqueStrats[i] = FX_EQUAL_STRATEGY;
-	}
-}
+#include "compat/upsert.h"
 
 static void
-open_indexes(ResultRelInfo *target)
+open_indexes(ResultRelInfo *target, FxDescribeKeys describe)
 {
 	ExecOpenIndices(target, false);
 	for (int i = 0; i < target->ri_NumIndices; i++)
 	{
-		Relation	index = target->ri_IndexRelationDescs[i];
-		IndexInfo  *info = target->ri_IndexRelationInfo[i];
-
-		if (!info->ii_Unique)
-			continue;
-		if (fx_method_of(index) != NULL)
-			describe_equality(index, info);
-		else
-			BuildSpeculativeIndexInfo(index, info);
+		if (target->ri_IndexRelationInfo[i]->ii_Unique)
+			describe(target->ri_IndexRelationDescs[i], target->ri_IndexRelationInfo[i]);
 	}
 }
 
 /* Called for each node that writes, once the executor has started. */
 void
-fx_upsert_prepare(ModifyTableState *node)
+fx_open_indexes_for_upsert(ModifyTableState *node, FxDescribeKeys describe)
 {
 	ResultRelInfo *target = node->resultRelInfo;
 	MemoryContext caller;
@@ -66,6 +39,6 @@ fx_upsert_prepare(ModifyTableState *node)
 		return;
 
 	caller = MemoryContextSwitchTo(node->ps.state->es_query_cxt);
-	open_indexes(target);
+	open_indexes(target, describe);
 	MemoryContextSwitchTo(caller);
 }
