@@ -65,9 +65,9 @@ sub overview
 sub draw
 {
 	my ($results, $script, $path, %blocks) = @_;
-	my $server = $results->environment('server') =~ s/ .*//r;
+	my $server = $results->environment(($results->sections)[0], 'server') =~ s/ .*//r;
 
-	return 0 if grep { !@$_ } values %blocks;
+	return if grep { !@$_ } values %blocks;
 	open my $gnuplot, '|-', 'gnuplot' or die "could not run gnuplot: $!\n";
 	for my $name (keys %blocks)
 	{
@@ -78,13 +78,12 @@ sub draw
 	  "load '$FindBin::Bin/plots/style.gp'\n", "set output '$path'\n",
 	  "load '$FindBin::Bin/plots/$script.gp'\n";
 	close $gnuplot or die "gnuplot failed on $script.gp\n";
-	return 1;
 }
 
-# Draw into a directory what the run has figures for, and return the files' names.
+# Draw the named plots, or else all, into a directory, if the run has their figures.
 sub draw_plots
 {
-	my ($results, $dir) = @_;
+	my ($results, $dir, @names) = @_;
 	my %plots = (
 		overview => { speeds => overview($results) },
 		clients => {
@@ -111,9 +110,8 @@ sub draw_plots
 				'bytes_per_row')
 		});
 
-	return map { "$_.png" }
-	  grep { draw($results, $_, "$dir/$_.png", %{ $plots{$_} }) }
-	  qw(overview clients size buffer);
+	draw($results, $_, "$dir/$_.png", %{ $plots{$_} })
+	  for @names ? @names : sort keys %plots;
 }
 
 1;

@@ -29,7 +29,7 @@ sub read_section
 
 		if ($workload eq 'environment')
 		{
-			push @{ $self->{environment}{$metric} }, $value;
+			$self->{environment}{$section}{$metric} = $value;
 			next;
 		}
 		my $values =
@@ -74,12 +74,12 @@ sub sections
 	return @{ $self->{sections} };
 }
 
-# Return a fact about the run.  Sections that were run apart may disagree.
+# Return a fact about how a section was run, such as its server or processor.
 sub environment
 {
-	my ($self, $name) = @_;
+	my ($self, $section, $name) = @_;
 
-	return join '; ', uniq @{ $self->{environment}{$name} };
+	return $self->{environment}{$section}{$name};
 }
 
 # Return the workload, point, contender and metric of all that a section

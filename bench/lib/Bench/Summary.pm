@@ -12,7 +12,7 @@ use Bench::Tables;
 use Exporter 'import';
 use List::Util qw(any max min pairs uniq);
 
-our @EXPORT = qw(run_list headline_table detail_tables close_table loss_table);
+our @EXPORT = qw(hardware_table headline_table detail_tables close_table loss_table);
 
 # Each is a section, a workload, a contender and perhaps a point.
 #<<< one figure a line
@@ -130,18 +130,27 @@ sub is_loss
 	  : $median > 1 + $tolerance;
 }
 
-# Return a line for each run, which says what it ran on and links to its figures.
-sub run_list
+# Return a table of the servers and machines, with the sections measured on each.
+sub hardware_table
 {
 	my (@runs) = @_;
+	my @rows;
 
-	return map({
-			my $run = $_;
-			sprintf
-			  "- [%s](../bench/results/%1\$s/README.md): PostgreSQL %s; %s cores of %s; %s.\n",
-			  $run->name, map { $run->environment($_) } qw(server cores processor date)
-	} @runs),
-	  "\n";
+	for my $run (@runs)
+	{
+		my %sections;
+
+		for my $section ($run->sections)
+		{
+			my @facts =
+			  map { $run->environment($section, $_) } qw(server processor cores);
+
+			push @{ $sections{ join "\t", @facts } }, $section;
+		}
+		push @rows, [ $run->name, split(/\t/), join ', ', @{ $sections{$_} } ]
+		  for sort keys %sections;
+	}
+	return table([ 'Run', 'Server', 'Processor', 'Cores', 'Sections' ], @rows);
 }
 
 # Return the speeds on every run, and WAL and size, which vary little, on the first.

@@ -9,7 +9,7 @@ use Bench::Contenders qw(all_contenders is_ours);
 use Exporter 'import';
 use List::Util qw(max pairs uniq);
 
-our @EXPORT = qw(number table label section_tables environment_table);
+our @EXPORT = qw(number table label section_tables);
 
 my @contenders = all_contenders();
 
@@ -146,17 +146,6 @@ sub section_tables
 
 	return join '', (map { metric_table($results, $section, @$_) } pairs @metrics),
 	  wait_table($results, $section);
-}
-
-sub environment_table
-{
-	my ($results) = @_;
-	my @facts = qw(server revision date rows processor cores memory system);
-
-	return
-		table([ 'Run', '' ], map { [ ucfirst, $results->environment($_) ] } @facts)
-	  . 'Settings: `'
-	  . $results->environment('settings') . "`\n\n";
 }
 
 1;

@@ -1,4 +1,5 @@
-# The figures that the project aims for, and whether a run reaches them.
+# The figures that the project aims for.  A benchmark run ends by printing whether
+# it reached them, which shows a regression at a glance.
 
 package Bench::Targets;
 
@@ -9,7 +10,7 @@ use Bench::Tables;
 use Exporter 'import';
 use List::Util qw(max min);
 
-our @EXPORT = qw(target_table missed_table);
+our @EXPORT = qw(target_table);
 
 # Each of these returns a function that takes a figure from a run's results,
 # or nothing if it was not measured.  A case is [section, workload].  Where a
@@ -231,11 +232,10 @@ sub verdict
 	return number($value) . ($reached ? '' : ' (missed)');
 }
 
-# Return a table of the targets that have a verdict which matches a pattern,
-# with a column for each run.
-sub verdict_table
+# Return a table of the targets that were measured, with a column for each run.
+sub target_table
 {
-	my ($pattern, @runs) = @_;
+	my (@runs) = @_;
 	my @rows;
 
 	for my $row (@targets)
@@ -243,24 +243,9 @@ sub verdict_table
 		my ($title, $target, $figure) = @$row;
 		my @verdicts = map { verdict($target, scalar $figure->($_)) } @runs;
 
-		push @rows, [ $title, $target, @verdicts ] if grep { $_ =~ $pattern } @verdicts;
+		push @rows, [ $title, $target, @verdicts ] if grep { length } @verdicts;
 	}
 	return @rows ? table([ 'Figure', 'Target', map { $_->name } @runs ], @rows) : '';
-}
-
-# Return a table of the targets that were measured.
-sub target_table
-{
-	my (@runs) = @_;
-
-	return verdict_table(qr/\d/, @runs);
-}
-
-sub missed_table
-{
-	my (@runs) = @_;
-
-	return verdict_table(qr/missed/, @runs);
 }
 
 1;
