@@ -42,7 +42,7 @@ SELECT taken($$INSERT INTO t SELECT noise(g, 1000) FROM generate_series(1, 3000)
                WHERE set_config('fasthash.accelerate_btree', (g / 500 % 2 = 0)::text, false) <> ''$$);
 SELECT count(*), bt_index_parent_check('i', true, true) FROM t WHERE k >= 0;
 
--- A scan by the statement itself writes the batch first.
+-- A scan by the statement itself cannot see its rows, and so leaves the batch alone.
 TRUNCATE t;
 SET enable_seqscan = off;
 SELECT rise('batch_flushes', 'INSERT INTO t SELECT g FROM generate_series(1, 100) g

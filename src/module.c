@@ -131,7 +131,7 @@ executor_start(QueryDesc *query, int eflags)
 
 	if (query->plannedstmt->resultRelations != NIL && !(eflags & EXEC_FLAG_EXPLAIN_ONLY))
 	{
-		fx_statement_add_query(query);
+		fx_flush_after_with(fx_statement_add_query(query));
 		fx_visit_modify_nodes(query, prepare_modify_node);
 	}
 }

@@ -42,7 +42,9 @@
 	X(FX_ACCELERATED_ENTRIES, "accelerated_entries") \
 	X(FX_LEAF_MERGES, "leaf_merges") \
 	X(FX_LEAF_SPLITS, "leaf_splits") \
-	X(FX_INDEX_STATES, "index_states")
+	X(FX_INDEX_STATES, "index_states") \
+	X(FX_DELETION_PASSES, "deletion_passes") \
+	X(FX_DESCENTS_SAVED, "descents_saved")
 
 #define FX_COUNTER_SYMBOL(symbol, name) symbol,
 

@@ -85,6 +85,7 @@ begin_apply(FxApply *apply, FxBatch *batch, bool check_keys)
 
 	fx_assert_no_page_locked();
 	apply->flush = flush;
+	apply->flush.guarded = batch->index->rd_index->indisunique && !batch->check_keys;
 	apply->batch = batch;
 	apply->ops = batch->state->method->batch_ops;
 	apply->next = apply->leftovers_end = 0;

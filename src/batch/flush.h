@@ -55,4 +55,17 @@ fx_flush_if_pending(FxState *state, FxFlushReason reason)
 		fx_flush(state, reason);
 }
 
+/*
+ * Called before a scan reads its first page.  An UPDATE can look up each of its
+ * rows in an index that it batches, as its snapshot sees none of the new versions.
+ */
+static inline void
+fx_flush_for_scan(FxState *state, Snapshot snapshot)
+{
+	if (unlikely(state->pending != NULL) &&
+		(snapshot->snapshot_type != SNAPSHOT_MVCC || state->pending->command == InvalidCommandId ||
+		 snapshot->curcid > state->pending->command))
+		fx_flush(state, FX_FLUSH_READ);
+}
+
 #endif							/* FX_FLUSH_H */

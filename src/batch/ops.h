@@ -22,6 +22,7 @@ typedef struct FxEntries
 	Size		used;			/* bytes of data; the scratch space follows */
 	Size		count;
 	bool		updates;		/* some came with the indexUnchanged hint */
+	CommandId	command;		/* the first that made a row, if that is known */
 } FxEntries;
 
 /* All batches, the oldest first.  Methods only ask whether there are any. */
@@ -36,6 +37,7 @@ typedef struct FxFlush
 	FxEntries  *entries;
 	bool		check_keys;		/* no key may be taken already */
 	FxRowNumbers *rows;			/* then, the order in which rows arrived */
+	bool		guarded;		/* or, each is held by its row's old version */
 
 	/* Set by the method's sort. */
 	uint32		count;			/* positions in the sorted order */

@@ -11,9 +11,11 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/tableam.h"
 #include "batch/batch.h"
 #include "batch/policy.h"
 #include "batch/triggers.h"
+#include "batch/update.h"
 #include "catalog/pg_publication.h"
 #include "utils/syscache.h"
 
@@ -49,49 +51,28 @@ is_published(Relation table)
 	PublicationDesc description;
 
 	RelationBuildPublicationDesc(table, &description);
-	return description.pubactions.pubinsert;
+	return description.pubactions.pubinsert || description.pubactions.pubupdate;
 }
 
-/* A duplicate must fail its statement before anybody acts on its row. */
-static const char *
-unique_obstacle(FxStatement *statement, FxStatementKind kind, Relation heap)
-{
-	if (!fx_batch_unique)
-		return "It is unique, and fasthash.batch_unique is off.";
-	if (kind != FX_SOLE_INSERT && kind != FX_COPY_FROM)
-		return "It is unique, and the statement is not a plain INSERT or COPY.";
-	if (!statement->hooked)
-		return "It is unique, and the statement began before fasthash was loaded.";
-	if (heap->trigdesc && heap->trigdesc->trig_insert_before_row)
-		return "It is unique, and its table has a BEFORE ROW trigger.";
-	if (kind == FX_COPY_FROM && fx_has_after_insert_trigger(statement->copy->rel))
-		return "It is unique, and COPY fires an AFTER trigger.";
-	if (has_late_constraint(heap))
-		return "It is unique, and its table has a deferrable or exclusion constraint.";
-
-	/* A subscriber can apply rows before they commit. */
-	if (is_published(heap))
-		return "It is unique, and its table is published.";
-	return NULL;
-}
-
-/* Return the one of some targets that info belongs to, or NULL. */
-static const ResultRelInfo *
-find_target(List *targets, const IndexInfo *info)
+/* Can the statement's one node that writes take a row out of a table? */
+static bool
+removes_rows(const ModifyTable *node)
 {
 	ListCell   *cell;
 
-	foreach(cell, targets)
+	foreach(cell, node->mergeActionLists != NIL ? linitial(node->mergeActionLists) : NIL)
 	{
-		const ResultRelInfo *target = lfirst(cell);
-
-		for (int i = 0; i < target->ri_NumIndices; i++)
-		{
-			if (target->ri_IndexRelationInfo[i] == info)
-				return target;
-		}
+		if (lfirst_node(MergeAction, cell)->commandType == CMD_DELETE)
+			return true;
 	}
-	return NULL;
+	return node->partColsUpdated;
+}
+
+/* Does it update rows? */
+static bool
+updates_rows(const ModifyTable *node)
+{
+	return node->operation != CMD_INSERT || node->onConflictAction == ONCONFLICT_UPDATE;
 }
 
 /*
@@ -106,9 +87,7 @@ upsert_obstacle(const FxStatement *statement, const IndexInfo *info)
 	if (!statement->hooked)
 		return "The statement has ON CONFLICT, and began before fasthash was loaded.";
 
-	target = find_target(statement->estate->es_opened_result_relations, info);
-	if (target == NULL)
-		target = find_target(statement->estate->es_tuple_routing_result_relations, info);
+	target = fx_statement_target(statement, info);
 	if (target == NULL)
 		return "The statement has ON CONFLICT, and its table is not one of its targets.";
 
@@ -124,22 +103,100 @@ upsert_obstacle(const FxStatement *statement, const IndexInfo *info)
 	return NULL;
 }
 
+/*
+ * For keys that are to be checked at the flush.  A duplicate must still be one by
+ * then, and must fail its statement before anybody acts on its row.
+ */
 static const char *
-statement_obstacle(FxStatement *statement, FxStatementKind kind, Relation index,
-				   Relation heap, const IndexInfo *info)
+check_obstacle(const FxWrite *write)
 {
+	FxStatement *statement = write->statement;
+
+	if (!fx_batch_unique)
+		return "It is unique, and fasthash.batch_unique is off.";
+	if (!statement->hooked)
+		return "It is unique, and the statement began before fasthash was loaded.";
+	if (statement->kind == FX_SEVERAL_WRITES)
+		return "It is unique, and the statement writes in more than one place.";
+	if (statement->kind == FX_SOLE_WRITE && removes_rows(statement->sole_write))
+		return "It is unique, and the statement can delete rows or move them between partitions.";
+	if (statement->kind == FX_COPY_FROM && fx_has_after_insert_trigger(statement->copy->rel))
+		return "It is unique, and COPY fires an AFTER trigger.";
+	if (has_late_constraint(write->heap))
+		return "It is unique, and its table has a deferrable or exclusion constraint.";
+
+	/* A subscriber can apply rows before they commit. */
+	if (is_published(write->heap))
+		return "It is unique, and its table is published.";
+	return NULL;
+}
+
+/*
+ * Is an updated row's old version sure to be in the index under the same key,
+ * given that the statement assigns to none of the key's columns?  A rival then
+ * meets that entry and waits for us, and the new one needs no check.
+ */
+static bool
+old_entry_guards_key(const FxWrite *write, const ResultRelInfo *target)
+{
+	return !fx_has_before_update_trigger(target) && write->index->rd_index->indisvalid &&
+		write->heap->rd_tableam == GetHeapamTableAmRoutine();
+}
+
+/* For a unique index.  Says in *check_keys whether its keys have to be checked. */
+static const char *
+unique_obstacle(FxWrite *write, bool unchanged, bool *check_keys)
+{
+	FxStatement *statement = write->statement;
+	ResultRelInfo *target;
+
+	*check_keys = true;
+	if (!write->index->rd_index->indimmediate)
+		return "It belongs to a deferrable constraint.";
+	if (!unchanged && !statement->upserts &&
+		(statement->kind != FX_SOLE_WRITE || !updates_rows(statement->sole_write)))
+		return check_obstacle(write);
+
+	if (statement->estate == NULL || (target = fx_statement_target(statement, write->info)) == NULL)
+		return "It is unique, and the statement began before fasthash was loaded.";
+	if (statement->upserts &&
+		(target->ri_onConflictArbiterIndexes == NIL ||
+		 list_member_oid(target->ri_onConflictArbiterIndexes, RelationGetRelid(write->index))))
+		return "It is an arbiter of ON CONFLICT.";
+	if (!unchanged && (statement->kind != FX_SOLE_WRITE || !updates_rows(statement->sole_write)))
+		return check_obstacle(write);
+
+	write->key_columns = fx_key_columns(write->info);
+	if (fx_update_assigns(target, statement->estate, write->key_columns))
+		return "It is unique, and the statement assigns to a column of its key or predicate.";
+	if (fx_has_before_update_trigger(target))
+		write->triggered = target;
+
+	*check_keys = !unchanged || !old_entry_guards_key(write, target);
+	return *check_keys ? check_obstacle(write) : NULL;
+}
+
+static const char *
+obstacle(FxWrite *write, bool unchanged, bool *check_keys)
+{
+	FxStatement *statement = write->statement;
+	const char *reason = NULL;
+
 	if (fx_batch_memory == 0)
 		return "fasthash.batch_memory is zero.";
-	if (kind == FX_UNKNOWN_PLAN || (kind == FX_COPY_FROM && statement->copy == NULL))
+	if (statement == NULL || statement->kind == FX_UNKNOWN_PLAN ||
+		(statement->kind == FX_COPY_FROM && statement->copy == NULL))
 		return "The statement is not of a kind that fasthash knows.";
 
 	/* Other sessions look for uncommitted rows in these. */
-	if (index->rd_index->indisexclusion)
+	if (write->index->rd_index->indisexclusion)
 		return "It belongs to an exclusion constraint.";
-	if (index->rd_index->indisunique)
-		return unique_obstacle(statement, kind, heap);
+	if (write->index->rd_index->indisunique)
+		reason = unique_obstacle(write, unchanged, check_keys);
 
-	return kind == FX_UPSERT ? upsert_obstacle(statement, info) : NULL;
+	if (reason == NULL && statement->upserts && !unchanged)
+		reason = upsert_obstacle(statement, write->info);
+	return reason ? reason : write->state->method->batch_ops->obstacle(write->index, *check_keys);
 }
 
 void
@@ -150,20 +207,22 @@ fx_explain_refusal(Relation index, const char *reason)
 			 errdetail_internal("%s", reason)));
 }
 
-/* Decide for the statement that owns info, which is NULL if we know of none. */
+/*
+ * Decide for the entries that come with the indexUnchanged hint, or for the others.
+ * What this leaves in write lasts as long as its IndexInfo.
+ */
 FxBatchDecision
-fx_decide_batching(FxStatement *statement, Relation index, Relation heap, const IndexInfo *info,
-				   const FxMethod *method)
+fx_decide_batching(FxWrite *write, bool unchanged)
 {
-	FxStatementKind kind = statement ? fx_statement_kind(statement) : FX_UNKNOWN_PLAN;
-	const char *reason = statement_obstacle(statement, kind, index, heap, info);
+	MemoryContext caller = MemoryContextSwitchTo(write->info->ii_Context);
+	bool		check_keys = false;
+	const char *reason = obstacle(write, unchanged, &check_keys);
 
-	if (reason == NULL)
-		reason = method->batch_ops->obstacle(index, index->rd_index->indisunique);
+	MemoryContextSwitchTo(caller);
 	if (reason != NULL)
 	{
-		fx_explain_refusal(index, reason);
+		fx_explain_refusal(write->index, reason);
 		return FX_ROW_BY_ROW;
 	}
-	return index->rd_index->indisunique ? FX_BATCH_AND_CHECK : FX_BATCH;
+	return check_keys ? FX_BATCH_AND_CHECK : FX_BATCH;
 }

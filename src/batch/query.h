@@ -9,8 +9,9 @@
 #define FX_QUERY_H
 
 #include "batch/flush.h"
-#include "executor/execdesc.h"
+#include "batch/statement.h"
 
+extern void fx_flush_after_with(FxStatement *statement);
 extern void fx_flush_instrumented(QueryDesc *query);
 
 /* Called after each of the executor's calls that can write a query's rows. */

@@ -55,7 +55,7 @@ query_ends(void *statement)
 }
 
 /* List a query that the executor has started, until its memory goes. */
-void
+FxStatement *
 fx_statement_add_query(QueryDesc *query)
 {
 	MemoryContext context = query->estate->es_query_cxt;
@@ -65,10 +65,12 @@ fx_statement_add_query(QueryDesc *query)
 	listed->ending.arg = &listed->statement;
 	MemoryContextRegisterResetCallback(context, &listed->ending);
 	add_statement(&listed->statement, context, query->plannedstmt, query->estate);
+	return &listed->statement;
 }
 
-static FxStatement *
-listed_statement(MemoryContext context)
+/* Return the listed statement that has this memory context, or NULL. */
+FxStatement *
+fx_listed_statement(MemoryContext context)
 {
 	dlist_iter	iter;
 
@@ -86,7 +88,7 @@ listed_statement(MemoryContext context)
 void
 fx_statement_resume(const QueryDesc *query)
 {
-	FxStatement *statement = listed_statement(query->estate->es_query_cxt);
+	FxStatement *statement = fx_listed_statement(query->estate->es_query_cxt);
 
 	if (statement != NULL)
 		statement->error_context = error_context_stack;
@@ -137,59 +139,85 @@ running_copy(void)
 	return frame ? frame->arg : NULL;
 }
 
+/* Count a plan's top node if it writes.  A scrollable cursor hides it.  Returns its targets. */
+static int
+examine_node(FxStatement *statement, const Plan *plan)
+{
+	const ModifyTable *node;
+
+	if (plan && IsA(plan, Material))
+		plan = outerPlan(plan);
+	if (plan == NULL || !IsA(plan, ModifyTable))
+		return 0;
+
+	node = (const ModifyTable *) plan;
+	statement->kind = statement->sole_write ? FX_SEVERAL_WRITES : FX_SOLE_WRITE;
+	statement->sole_write = node;
+	statement->upserts |= node->onConflictAction != ONCONFLICT_NONE;
+	return list_length(node->resultRelations) + (node->rootRelation != 0);
+}
+
+static void
+examine_plan(FxStatement *statement)
+{
+	const PlannedStmt *plan = statement->plan;
+	int			targets = examine_node(statement, plan->planTree);
+	ListCell   *cell;
+
+	foreach(cell, plan->subplans)
+		targets += examine_node(statement, lfirst(cell));
+
+	/* Another extension can have put a node of its own over one that writes. */
+	if (targets != list_length(plan->resultRelations))
+		statement->kind = FX_UNKNOWN_PLAN;
+}
+
 /* Return the statement that owns info and is inserting a row, or NULL if we know of none. */
 FxStatement *
 fx_statement_of(const IndexInfo *info)
 {
-	FxStatement *statement = listed_statement(info->ii_Context);
+	FxStatement *statement = fx_listed_statement(info->ii_Context);
 
 	if (statement == NULL)
 		statement = portal_statement(info->ii_Context);
-	if (statement != NULL && fx_is_copy_from(statement->plan))
+	if (statement == NULL || statement->kind != FX_UNEXAMINED)
+		return statement;
+
+	if (fx_is_copy_from(statement->plan))
+	{
+		statement->kind = FX_COPY_FROM;
 		statement->copy = running_copy();
+	}
+	else
+		examine_plan(statement);
 	return statement;
 }
 
-/* Add the plan's top node to a list if it writes.  A scrollable cursor hides it. */
-static List *
-add_modify_node(List *nodes, Plan *plan)
+static ResultRelInfo *
+find_target(List *targets, const IndexInfo *info)
 {
-	if (plan && IsA(plan, Material))
-		plan = outerPlan(plan);
-	return plan && IsA(plan, ModifyTable) ? lappend(nodes, plan) : nodes;
+	ListCell   *cell;
+
+	foreach(cell, targets)
+	{
+		ResultRelInfo *target = lfirst(cell);
+
+		for (int i = 0; i < target->ri_NumIndices; i++)
+		{
+			if (target->ri_IndexRelationInfo[i] == info)
+				return target;
+		}
+	}
+	return NULL;
 }
 
-FxStatementKind
-fx_statement_kind(const FxStatement *statement)
+/* Return the target that info belongs to, or NULL.  The statement must have an EState. */
+ResultRelInfo *
+fx_statement_target(const FxStatement *statement, const IndexInfo *info)
 {
-	const PlannedStmt *plan = statement->plan;
-	FxStatementKind kind = FX_PLAIN_WRITE;
-	List	   *nodes;
-	ListCell   *cell;
-	int			targets = 0;
+	ResultRelInfo *target = find_target(statement->estate->es_opened_result_relations, info);
 
-	if (fx_is_copy_from(plan))
-		return FX_COPY_FROM;
-
-	nodes = add_modify_node(NIL, plan->planTree);
-	foreach(cell, plan->subplans)
-		nodes = add_modify_node(nodes, lfirst(cell));
-
-	foreach(cell, nodes)
-	{
-		const ModifyTable *node = lfirst(cell);
-
-		targets += list_length(node->resultRelations) + (node->rootRelation != 0);
-		if (node->onConflictAction != ONCONFLICT_NONE)
-			kind = FX_UPSERT;
-		else if (list_length(nodes) == 1 && &node->plan == plan->planTree &&
-				 node->operation == CMD_INSERT)
-			kind = FX_SOLE_INSERT;
-	}
-	list_free(nodes);
-
-	/* Another extension can have put a node of its own over one that writes. */
-	return targets == list_length(plan->resultRelations) ? kind : FX_UNKNOWN_PLAN;
+	return target ? target : find_target(statement->estate->es_tuple_routing_result_relations, info);
 }
 
 /* Call visit once for each node of a started query that writes. */

@@ -15,10 +15,10 @@
 
 typedef enum FxStatementKind
 {
+	FX_UNEXAMINED = 0,
 	FX_UNKNOWN_PLAN,
-	FX_UPSERT,					/* has ON CONFLICT somewhere */
-	FX_PLAIN_WRITE,				/* any other that is not one of these two: */
-	FX_SOLE_INSERT,				/* the plan's top node, and its only write */
+	FX_SOLE_WRITE,				/* one node of the plan writes */
+	FX_SEVERAL_WRITES,
 	FX_COPY_FROM,
 } FxStatementKind;
 
@@ -31,6 +31,12 @@ typedef struct FxStatement
 	CopyFromState copy;			/* NULL unless it is the server's own COPY */
 	bool		hooked;			/* our hooks saw it start */
 	ErrorContextCallback *error_context;	/* as they found it */
+	ExecProcNodeMtd run_with;	/* for query.c: a wrapped node's own function */
+
+	/* Set by fx_statement_of(). */
+	FxStatementKind kind;
+	const ModifyTable *sole_write;
+	bool		upserts;		/* it has ON CONFLICT somewhere */
 
 	ItemPointerData contested;	/* the last row that may yet be withdrawn */
 	uint64		checked_entries;	/* batched, of unique keys */
@@ -40,12 +46,13 @@ typedef struct FxStatement
 typedef void (*FxModifyVisitor) (ModifyTableState *node);
 
 extern bool fx_is_copy_from(const PlannedStmt *plan);
-extern void fx_statement_add_query(QueryDesc *query);
+extern FxStatement *fx_statement_add_query(QueryDesc *query);
 extern void fx_statement_resume(const QueryDesc *query);
 extern void fx_statement_add_copy(FxStatement *statement, const PlannedStmt *plan);
 extern void fx_statement_remove(FxStatement *statement);
 extern FxStatement *fx_statement_of(const IndexInfo *info);
-extern FxStatementKind fx_statement_kind(const FxStatement *statement);
+extern FxStatement *fx_listed_statement(MemoryContext context);
+extern ResultRelInfo *fx_statement_target(const FxStatement *statement, const IndexInfo *info);
 extern void fx_visit_modify_nodes(QueryDesc *query, FxModifyVisitor visit);
 
 #endif							/* FX_STATEMENT_H */

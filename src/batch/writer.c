@@ -43,37 +43,41 @@ flush_within_copy(CopyFromState copy)
 
 /* Ask the policy what the writer's statement may do with its index. */
 void
-fx_writer_decide(FxWriter *writer, FxState *state)
+fx_writer_decide(FxWriter *writer, FxState *state, bool unchanged)
 {
-	writer->state = state;
-	writer->statement = fx_statement_of(writer->info);
-	writer->decision = fx_decide_batching(writer->statement, writer->index, writer->heap,
-										  writer->info, state->method);
-	if (writer->decision == FX_ROW_BY_ROW)
+	FxWrite    *write = &writer->write;
+
+	write->state = state;
+	write->statement = fx_statement_of(write->info);
+	writer->decisions[unchanged] = fx_decide_batching(write, unchanged);
+	if (writer->decisions[unchanged] == FX_ROW_BY_ROW)
 		return;
 
-	if (writer->statement->copy != NULL)
-		flush_within_copy(writer->statement->copy);
+	if (write->statement->copy != NULL)
+		flush_within_copy(write->statement->copy);
 	state->small_flushes = 0;
 }
 
 void
 fx_writer_give_up(FxWriter *writer)
 {
-	writer->decision = FX_ROW_BY_ROW;
-	fx_explain_refusal(writer->index, "The statement's queries keep forcing small flushes.");
+	writer->decisions[false] = writer->decisions[true] = FX_ROW_BY_ROW;
+	fx_explain_refusal(writer->write.index, "The statement's queries keep forcing small flushes.");
 }
 
 static FxBatch *
-start_batch(const FxWriter *writer)
+start_batch(const FxWrite *write)
 {
-	const FxStatement *statement = writer->statement;
+	const FxStatement *statement = write->statement;
 	FxBatchOwner owner;
+	FxBatch    *batch;
 
 	fx_owner_init(&owner, statement->error_context,
 				  statement->copy ? statement->copy->cur_relname : NULL,
-				  writer->index->rd_index->indisunique);
-	return fx_batch_create(writer->index, writer->heap, writer->state, &owner);
+				  write->index->rd_index->indisunique);
+	batch = fx_batch_create(write->index, write->heap, write->state, &owner);
+	batch->entries.command = statement->estate ? statement->estate->es_output_cid : InvalidCommandId;
+	return batch;
 }
 
 /*
@@ -81,9 +85,9 @@ start_batch(const FxWriter *writer)
  * size more bytes, or NULL if that cannot be had.
  */
 static pg_noinline FxBatch *
-make_room(const FxWriter *writer, Size size)
+make_room(const FxWrite *write, Size size)
 {
-	FxState    *state = writer->state;
+	FxState    *state = write->state;
 	FxBatch    *batch = fx_batch_of(state);
 
 	if (batch != NULL && batch->owner.subxact != GetCurrentSubTransactionId() &&
@@ -96,7 +100,7 @@ make_room(const FxWriter *writer, Size size)
 			return NULL;
 	}
 
-	batch = state->pending ? fx_batch_of(state) : start_batch(writer);
+	batch = state->pending ? fx_batch_of(state) : start_batch(write);
 	fx_batch_enlarge(batch, size);
 	return batch;
 }
@@ -113,18 +117,18 @@ check_early_if_due(FxStatement *statement)
 
 /* Return COPY's line, or else a number that rises with each row and is the same in all its indexes. */
 static inline uint64
-number_row(const FxWriter *writer, ItemPointer tid)
+number_row(const FxWrite *write, ItemPointer tid)
 {
 	static uint64 number = 0;
 	static Relation last_heap;
 	static ItemPointerData last_tid;
 
-	if (writer->statement->copy != NULL)
-		return writer->statement->copy->cur_lineno;
+	if (write->statement->copy != NULL)
+		return write->statement->copy->cur_lineno;
 
-	if (memcmp(&last_tid, tid, sizeof(last_tid)) != 0 || last_heap != writer->heap || number == 0)
+	if (memcmp(&last_tid, tid, sizeof(last_tid)) != 0 || last_heap != write->heap || number == 0)
 	{
-		last_heap = writer->heap;
+		last_heap = write->heap;
 		last_tid = *tid;
 		number++;
 	}
@@ -140,26 +144,27 @@ number_row(const FxWriter *writer, ItemPointer tid)
  * This may write batches, so no page may be locked.
  */
 void *
-fx_writer_reserve(FxWriter *writer, ItemPointer tid, Size size, Size scratch)
+fx_writer_reserve(FxWriter *writer, ItemPointer tid, bool unchanged, Size size, Size scratch)
 {
-	bool		checked = writer->decision == FX_BATCH_AND_CHECK;
+	const FxWrite *write = &writer->write;
+	bool		checked = writer->decisions[unchanged] == FX_BATCH_AND_CHECK;
 	FxBatch    *batch;
 
 	fx_assert_no_page_locked();
 	if (unlikely(fx_flush_in_progress))
 		return NULL;
 	if (checked)
-		check_early_if_due(writer->statement);
+		check_early_if_due(write->statement);
 
-	batch = fx_batch_of(writer->state);
+	batch = fx_batch_of(write->state);
 	if (unlikely(batch == NULL || batch->owner.subxact != GetCurrentSubTransactionId() ||
 				 batch->entries.used + batch->scratch + size + scratch > batch->allocated) &&
-		(batch = make_room(writer, size + scratch)) == NULL)
+		(batch = make_room(write, size + scratch)) == NULL)
 		return NULL;
 
 	if (checked)
 	{
-		uint64		number = number_row(writer, tid);
+		uint64		number = number_row(write, tid);
 
 		if (unlikely(!fx_rows_extend_run(&batch->rows, tid, number)))
 			fx_batch_start_run(batch, tid, number);
@@ -168,6 +173,7 @@ fx_writer_reserve(FxWriter *writer, ItemPointer tid, Size size, Size scratch)
 
 	fx_count(FX_BATCH_ENTRIES, 1);
 	batch->entries.count++;
+	batch->entries.updates |= unchanged;
 	batch->scratch += scratch;
 	batch->entries.used += size;
 	return batch->entries.data + batch->entries.used - size;
@@ -184,7 +190,7 @@ fx_note_contested_row(const IndexInfo *info, ItemPointer tid)
 {
 	FxStatement *statement = fx_statement_of(info);
 
-	if (statement != NULL && fx_statement_kind(statement) == FX_UPSERT)
+	if (statement != NULL && statement->upserts)
 	{
 		statement->contested = *tid;
 		fx_flush_all(FX_FLUSH_DIRECT_INSERT);

@@ -3,7 +3,7 @@
  * accelerate.c
  *	  Pointing ordinary btrees at our insert path.
  *
- * An index's relcache entry is pointed at a copy of btree's routine with two
+ * An index's relcache entry is pointed at a copy of btree's routine with three
  * callbacks of ours.  Nothing else changes, and no other session can tell.
  *
  * Nothing relies on an index being redirected, unless it is open.  At any other
@@ -17,6 +17,7 @@
 #include "access/nbtree.h"
 #include "access/relation.h"
 #include "btree/accelerate.h"
+#include "btree/arbiter.h"
 #include "btree/insert.h"
 #include "catalog/catalog.h"
 #include "catalog/namespace.h"
@@ -268,4 +269,5 @@ fb_accelerate_init(void)
 	routine = *GetIndexAmRoutine(F_BTHANDLER);
 	routine.aminsert = fb_insert;
 	routine.amrescan = fb_rescan;
+	routine.amgettuple = fb_get_tuple;
 }

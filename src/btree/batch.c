@@ -65,12 +65,15 @@ sort(FxFlush *flush)
 
 	merge->sorted.index = flush->index;
 	merge->sorted.order = &state->order;
-	merge->sorted.unique = flush->check_keys;
+	merge->sorted.unique = flush->check_keys || flush->guarded;
+	merge->sorted.guarded = flush->guarded;
 	merge->sorted.tuples = entries->data;
 	merge->sorted.items = (FbSortItem *) (entries->data + entries->used);
 	fb_sort(&merge->sorted, entries->used);
 
 	merge->heap = flush->heap;
+	merge->updates = entries->updates;
+	merge->deletion = &state->deletion;
 	merge->cache = &state->cache;
 	merge->ascending = state->pending.ascending;
 	flush->method_data = merge;
@@ -120,7 +123,8 @@ insert_entry(FxFlush *flush, uint32 position)
 	state->pending.failed_tuple = (char *) tuple - flush->entries->data;
 	state->pending.maybe_inserted = true;
 	fb_insert_by_core(flush->index, flush->heap, &state->cache, tuple,
-					  flush->check_keys ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO, false);
+					  flush->check_keys || flush->guarded ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO,
+					  flush->entries->updates);
 	fx_fault_point("btree-flush-core");
 	state->pending.maybe_inserted = false;
 	fx_count(FX_BATCH_CLASHES, 1);

@@ -98,6 +98,17 @@ fb_cache_note_write(FbCache *cache, Buffer buffer, int entries)
 	cache->contended_for = Max(cache->contended_for - entries, 0);
 }
 
+/* Note that the next entry belongs on a locked leaf, which a descent has reached. */
+void
+fb_cache_note_descent(FbCache *cache, Buffer buffer)
+{
+	cache->leaf = BufferGetBlockNumber(buffer);
+	cache->buffer = buffer;
+	cache->lsn = BufferGetLSNAtomic(buffer);
+	cache->upper = 0;
+	cache->entries_to_skip = 0;
+}
+
 /* For an index whose file can have been emptied without our knowing. */
 void
 fb_cache_forget_leaf(FbCache *cache)

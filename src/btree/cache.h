@@ -32,6 +32,7 @@ extern bool fb_cache_insert(FbCache *cache, Relation index, const FbOrder *order
 							IndexTuple tuple, bool unique);
 extern void fb_cache_note_visit(FbCache *cache, Buffer buffer);
 extern void fb_cache_note_write(FbCache *cache, Buffer buffer, int entries);
+extern void fb_cache_note_descent(FbCache *cache, Buffer buffer);
 extern void fb_cache_forget_leaf(FbCache *cache);
 
 #endif							/* FB_CACHE_H */

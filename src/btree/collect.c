@@ -89,10 +89,10 @@ has_few_keys(const FxEntries *batch)
  * may write batches, so no page may be locked.
  */
 bool
-fb_batch_add(FxWriter *writer, FbState *state, IndexTuple tuple)
+fb_batch_add(FxWriter *writer, FbState *state, IndexTuple tuple, bool unchanged)
 {
 	Size		size = IndexTupleSize(tuple);
-	char	   *room = fx_writer_reserve(writer, &tuple->t_tid, size, sizeof(FbSortItem));
+	char	   *room = fx_writer_reserve(writer, &tuple->t_tid, unchanged, size, sizeof(FbSortItem));
 	Size		offset;
 
 	if (room == NULL)
@@ -107,7 +107,7 @@ fb_batch_add(FxWriter *writer, FbState *state, IndexTuple tuple)
 		state->pending.maybe_inserted = false;
 	}
 	if (state->pending.ascending)
-		watch_order(writer->index, state, offset);
+		watch_order(writer->write.index, state, offset);
 	if (unlikely(offset < SIZE_ALONE && offset + size >= SIZE_ALONE) &&
 		!state->pending.ascending && has_few_keys(state->base.pending))
 		fx_flush(&state->base, FX_FLUSH_METHOD);

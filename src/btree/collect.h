@@ -11,6 +11,6 @@
 #include "batch/writer.h"
 #include "btree/state.h"
 
-extern bool fb_batch_add(FxWriter *writer, FbState *state, IndexTuple tuple);
+extern bool fb_batch_add(FxWriter *writer, FbState *state, IndexTuple tuple, bool unchanged);
 
 #endif							/* FB_COLLECT_H */

@@ -9,6 +9,7 @@
 
 #include "batch/flush.h"
 #include "btree/accelerate.h"
+#include "btree/arbiter.h"
 #include "btree/as_btree.h"
 #include "btree/batch.h"
 #include "btree/fastbtree.h"
@@ -91,6 +92,7 @@ fill_routine(void)
 	routine.ambuild = fb_build;
 	routine.aminsert = fb_insert;
 	routine.amrescan = fb_rescan;
+	routine.amgettuple = fb_get_tuple;
 	routine.ambulkdelete = fb_bulk_delete;
 	FX_SET_SINCE_18(routine.amtranslatestrategy, fb_translate_strategy);
 

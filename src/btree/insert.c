@@ -9,10 +9,10 @@
  */
 #include "postgres.h"
 
-#include "access/tupmacs.h"
 #include "base/activity.h"
 #include "btree/collect.h"
 #include "btree/core.h"
+#include "btree/form.h"
 #include "btree/insert.h"
 #include "btree/write.h"
 #include "catalog/pg_am.h"
@@ -27,15 +27,6 @@ typedef struct FbInserter
 	FbState    *state;			/* NULL until we first handle an entry */
 	bool		unsupported;	/* the index is left to core */
 } FbInserter;
-
-/* Room for a tuple of one short, fixed-width column. */
-typedef union FbSmallTuple
-{
-	IndexTupleData header;
-	char		bytes[FB_DATA_OFFSET + MAXALIGN(UUID_LEN)];
-	double		force_align_d;
-	int64		force_align_i64;
-} FbSmallTuple;
 
 bool		fb_accelerate_btree = false;
 
@@ -68,6 +59,7 @@ attach_state(FbInserter *inserter, Relation index)
 
 	/* Only a regular read tells the buffer manager that the leaf is in use. */
 	state->cache.buffer = InvalidBuffer;
+	memset(&state->deletion, 0, sizeof(state->deletion));
 
 	if (index->rd_rel->relam == BTREE_AM_OID)
 	{
@@ -98,28 +90,6 @@ fb_count_missed_row(Relation index, Relation heap, IndexInfo *info)
 		(void) fx_writer_is_starting(&get_inserter(index, heap, info)->writer);
 }
 
-/* Form an index tuple, in small if it fits there and in new memory if not. */
-static inline IndexTuple
-form_tuple(Relation index, Datum *values, bool *isnull, FbSmallTuple *small)
-{
-	TupleDesc	descriptor = RelationGetDescr(index);
-	Form_pg_attribute column = TupleDescAttr(descriptor, 0);
-	char	   *data = small->bytes + FB_DATA_OFFSET;
-
-	if (descriptor->natts != 1 || isnull[0] ||
-		column->attlen <= 0 || column->attlen > UUID_LEN)
-		return index_form_tuple(descriptor, values, isnull);
-
-	memset(small, 0, sizeof(*small));
-	small->header.t_info = FB_DATA_OFFSET + MAXALIGN(column->attlen);
-	if (column->attbyval)
-		store_att_byval(data, values[0], column->attlen);
-	else
-		memcpy(data, DatumGetPointer(values[0]), column->attlen);
-
-	return &small->header;
-}
-
 /* Of two equal keys, the one that came later must be the one to fail. */
 static inline void
 flush_before_check(Relation index, IndexUniqueCheck check)
@@ -130,41 +100,45 @@ flush_before_check(Relation index, IndexUniqueCheck check)
 
 /* Try the batch, if may_batch, and then the cache.  Returns false if the tuple is for core. */
 static inline bool
-insert_fast(FbInserter *inserter, IndexTuple tuple, IndexUniqueCheck check, bool may_batch)
+insert_fast(FbInserter *inserter, IndexTuple tuple, IndexUniqueCheck check, bool unchanged,
+			bool may_batch)
 {
 	FxWriter   *writer = &inserter->writer;
 	FbState    *state = inserter->state;
 
-	if (may_batch && fx_writer_batches(writer, &state->base, &tuple->t_tid) &&
-		fb_batch_add(writer, state, tuple))
+	if (may_batch && fx_writer_batches(writer, &state->base, &tuple->t_tid, unchanged) &&
+		fb_batch_add(writer, state, tuple, unchanged))
 		return true;
 
-	flush_before_check(writer->index, check);
-	return fb_cache_insert(&state->cache, writer->index, &state->order, tuple, check != UNIQUE_CHECK_NO);
+	/* An unchanged key goes beside its old version, wherever that is. */
+	if (unchanged)
+		return false;
+	flush_before_check(writer->write.index, check);
+	return fb_cache_insert(&state->cache, writer->write.index, &state->order, tuple, check != UNIQUE_CHECK_NO);
 }
 
 static inline bool
 insert_entry(FbInserter *inserter, Datum *values, bool *isnull, ItemPointer tid,
 			 IndexUniqueCheck check, bool unchanged, bool may_batch)
 {
-	Relation	index = inserter->writer.index;
+	Relation	index = inserter->writer.write.index;
 	FbSmallTuple small;
-	IndexTuple	tuple = form_tuple(index, values, isnull, &small);
+	IndexTuple	tuple = fb_form_tuple(index, values, isnull, &small);
 	bool		is_unique = true;
 
 	tuple->t_tid = *tid;
 
-	/*
-	 * An unchanged key goes beside its old version, wherever that is, and
-	 * core uses the hint to delete such versions rather than split.
-	 */
-	if (unchanged || check == UNIQUE_CHECK_EXISTING || IndexTupleSize(tuple) > MAX_TUPLE_SIZE ||
-		!insert_fast(inserter, tuple, check, may_batch))
+	if (check == UNIQUE_CHECK_EXISTING || IndexTupleSize(tuple) > MAX_TUPLE_SIZE ||
+		!insert_fast(inserter, tuple, check, unchanged, may_batch))
 	{
 		flush_before_check(index, check);
-		is_unique = fb_insert_by_core(index, inserter->writer.heap, &inserter->state->cache,
+		is_unique = fb_insert_by_core(index, inserter->writer.write.heap, &inserter->state->cache,
 									  tuple, check, unchanged);
 	}
+
+	/* The next row of an upsert is likely to be new as well. */
+	if (check == UNIQUE_CHECK_PARTIAL)
+		inserter->state->expects_new_key = is_unique && index->rd_index->indimmediate;
 
 	if (tuple != &small.header)
 		pfree(tuple);
@@ -215,6 +189,6 @@ fb_rescan(IndexScanDesc scan, ScanKey keys, int nkeys, ScanKey orderbys,
 		  int norderbys)
 {
 	if (unlikely(fx_flush_is_pending()))
-		fx_flush_if_pending(&fb_state(scan->indexRelation)->base, FX_FLUSH_READ);
+		fx_flush_for_scan(&fb_state(scan->indexRelation)->base, scan->xs_snapshot);
 	btrescan(scan, keys, nkeys, orderbys, norderbys);
 }

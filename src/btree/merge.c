@@ -98,18 +98,6 @@ has_repeated_key(Page page)
 	return false;
 }
 
-/* Could the leaf hold two versions of a row? */
-static bool
-may_have_versions(Page page)
-{
-	for (int offset = P_FIRSTDATAKEY(BTPageGetOpaque(page)); offset <= PageGetMaxOffsetNumber(page); offset++)
-	{
-		if (BTreeTupleIsPosting(fb_page_tuple(page, offset)))
-			return true;
-	}
-	return has_repeated_key(page);
-}
-
 /* Split the leaf, give the left half its additions, and release it. */
 static void
 split_leaf(FbMerge *merge, FbDemand demand)
@@ -182,25 +170,6 @@ fill_leaf(FbMerge *merge, bool pass_one)
 	}
 }
 
-/*
- * Have core delete old versions of rows from a leaf that has no dead entry, if the
- * additions are new versions.  Returns whether any went.  Core finds them by their
- * equal keys, so a leaf without those is not worth the table's pages.
- */
-static bool
-delete_old_versions(FbMerge *merge)
-{
-	FbPlan	   *plan = &merge->plan;
-	Page		page = BufferGetPage(plan->buffer);
-	Size		before = fb_free_space(page);
-
-	if (!plan->met_versions || !may_have_versions(page))
-		return false;
-	(void) _bt_bottomupdel_pass(merge->sorted.index, plan->buffer, merge->heap,
-								Min(plan->size - before, FB_USABLE_SPACE / 2));
-	return fb_free_space(page) > before;
-}
-
 /* Write some of a plan's additions, which do not all fit, or make room.  Releases the leaf. */
 static void
 merge_into_full_leaf(FbMerge *merge)
@@ -210,10 +179,14 @@ merge_into_full_leaf(FbMerge *merge)
 	FbDemand	demand;
 
 	fb_check_items(merge->sorted.index, plan->buffer);
-	if (delete_old_versions(merge))
+	if ((merge->updates || plan->met_versions) &&
+		fb_delete_old_versions(merge->deletion, merge->sorted.index, merge->heap, plan->buffer,
+							   plan->size - fb_free_space(page)))
 	{
-		fb_plan_additions(plan);
-		fill_leaf(merge, false);
+		/* Come back to the leaf, which may have more to delete. */
+		fx_note_unlocked(plan->buffer);
+		_bt_relbuf(merge->sorted.index, plan->buffer);
+		plan->passed_over = false;
 		return;
 	}
 
@@ -229,9 +202,12 @@ merge_into_full_leaf(FbMerge *merge)
 		}
 	}
 
-	/* Deduplicating what fits now may well make room for the rest next time. */
+	/*
+	 * Deduplicating what fits now may well make room for the rest next time.
+	 * New versions are worth every byte, as the old ones will go.
+	 */
 	demand = fb_estimate_demand(plan);
-	if (demand.deduplicated <= FB_ROOMY_FILL &&
+	if (demand.deduplicated <= (merge->updates ? 1 : FB_ROOMY_FILL) &&
 		fb_footprint(plan->additions[0].tuple) <= fb_free_space(page))
 		fill_leaf(merge, false);
 	else

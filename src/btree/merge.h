@@ -10,6 +10,7 @@
 
 #include "btree/cache.h"
 #include "btree/plan.h"
+#include "btree/versions.h"
 
 typedef struct FbMerge
 {
@@ -17,6 +18,8 @@ typedef struct FbMerge
 	FbSorted	sorted;
 	Relation	heap;
 	FbCache    *cache;
+	FbDeletion *deletion;
+	bool		updates;		/* some tuples are new versions of rows */
 	bool		ascending;		/* the keys arrived in order, or nearly so */
 
 	/* The leaf at hand. */

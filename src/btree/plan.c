@@ -150,9 +150,13 @@ place_among_versions(FbPlan *plan, IndexTuple tuple, Page page, int *place, int 
 	while (*place > first && have_one_key(sorted, tuple, fb_page_tuple(page, *place - 1)))
 		(*place)--;
 
-	for (int offset = *place; offset < *after; offset++)
+	/*
+	 * A guarded key's last version is the one that we replace.  Any before it
+	 * may be dead.
+	 */
+	for (int offset = *place; offset < *after - sorted->guarded; offset++)
 	{
-		if (!rows_are_gone(plan, page, offset))
+		if (!rows_are_gone(plan, page, offset) && !sorted->guarded)
 			return false;
 	}
 	plan->met_versions = true;

@@ -57,9 +57,9 @@ is_on_course(Relation index, const FbOrder *order, IndexTuple tuple, bool by_key
 		 !fb_is_past_pivot(index, order, tuple, fb_page_tuple(page, P_HIKEY), by_key));
 }
 
-/* Return the last downlink that the tuple is past.  The first has no key. */
-static inline OffsetNumber
-choose_downlink(Relation index, const FbOrder *order, IndexTuple tuple, bool by_key, Page page)
+/* Return the last downlink of an internal page that the tuple is past.  The first has no key. */
+OffsetNumber
+fb_choose_downlink(Relation index, const FbOrder *order, IndexTuple tuple, bool by_key, Page page)
 {
 	int			past = P_FIRSTDATAKEY(BTPageGetOpaque(page));
 	int			beyond = PageGetMaxOffsetNumber(page) + 1;
@@ -77,13 +77,14 @@ choose_downlink(Relation index, const FbOrder *order, IndexTuple tuple, bool by_
 }
 
 /*
- * Descend as core does, but with our cheaper comparisons.  Gives up, with
- * nothing locked, wherever there is more to do than follow a downlink: a page
- * can be split or deleted between our leaving its parent and locking it.
+ * Descend as core does, but with our cheaper comparisons, to the tuple's page on
+ * the given level, which is locked in the given mode.  Gives up, with nothing
+ * locked, wherever there is more to do than follow a downlink: a page can be split
+ * or deleted between our leaving its parent and locking it.  stack can be NULL.
  */
-static Buffer
+static pg_attribute_always_inline Buffer
 descend_directly(Relation index, const FbOrder *order, IndexTuple tuple, bool by_key,
-				 BTStack *stack)
+				 uint32 last_level, int mode, BTStack *stack)
 {
 	Buffer		buffer = fx_btree_root(index);
 	uint32		level;
@@ -93,25 +94,41 @@ descend_directly(Relation index, const FbOrder *order, IndexTuple tuple, bool by
 
 	/* The root is locked only for reading, so as a leaf it will not do. */
 	level = Max(BTPageGetOpaque(BufferGetPage(buffer))->btpo_level, 1);
-	for (*stack = NULL; is_on_course(index, order, tuple, by_key, BufferGetPage(buffer), level); level--)
+	for (; is_on_course(index, order, tuple, by_key, BufferGetPage(buffer), level); level--)
 	{
 		Page		page = BufferGetPage(buffer);
-		BTStack		step;
+		OffsetNumber downlink;
 
-		if (level == 0)
+		if (level == last_level)
 			return buffer;
 
-		step = palloc(sizeof(BTStackData));
-		step->bts_blkno = BufferGetBlockNumber(buffer);
-		step->bts_offset = choose_downlink(index, order, tuple, by_key, page);
-		step->bts_parent = *stack;
-		*stack = step;
-		buffer = _bt_relandgetbuf(index, buffer,
-								  BTreeTupleGetDownLink(fb_page_tuple(page, step->bts_offset)),
-								  level == 1 ? BT_WRITE : BT_READ);
+		downlink = fb_choose_downlink(index, order, tuple, by_key, page);
+		if (stack != NULL)
+		{
+			BTStack		step = palloc(sizeof(BTStackData));
+
+			step->bts_blkno = BufferGetBlockNumber(buffer);
+			step->bts_offset = downlink;
+			step->bts_parent = *stack;
+			*stack = step;
+		}
+		buffer = _bt_relandgetbuf(index, buffer, BTreeTupleGetDownLink(fb_page_tuple(page, downlink)),
+								  level == last_level + 1 ? mode : BT_READ);
 	}
 	_bt_relbuf(index, buffer);
 	return InvalidBuffer;
+}
+
+/*
+ * Return the page of a level that a tuple belongs on or under, or with by_key the
+ * first for its key, locked for reading.  Returns InvalidBuffer if the tree is too
+ * low, or is being changed along the way.  No page may be locked.
+ */
+Buffer
+fb_try_descent(Relation index, const FbOrder *order, IndexTuple tuple, bool by_key, uint32 level)
+{
+	fx_assert_no_page_locked();
+	return descend_directly(index, order, tuple, by_key, level, BT_READ, NULL);
 }
 
 /*
@@ -126,7 +143,8 @@ fb_lock_leaf(Relation index, Relation heap, const FbOrder *order, IndexTuple tup
 	Buffer		buffer;
 
 	fx_assert_no_page_locked();
-	buffer = descend_directly(index, order, tuple, by_key, stack);
+	*stack = NULL;
+	buffer = descend_directly(index, order, tuple, by_key, 0, BT_WRITE, stack);
 	if (!BufferIsValid(buffer))
 	{
 		BTScanInsert key = _bt_mkscankey(index, tuple);
@@ -136,6 +154,25 @@ fb_lock_leaf(Relation index, Relation heap, const FbOrder *order, IndexTuple tup
 		*stack = fx_btree_search(index, heap, key, &buffer, BT_WRITE);
 	}
 	return buffer;
+}
+
+/* Return the first entry of a locked leaf whose key is not below the tuple's, or the offset after the last. */
+OffsetNumber
+fb_find_key(Relation index, const FbOrder *order, IndexTuple tuple, Page page)
+{
+	int			low = P_FIRSTDATAKEY(BTPageGetOpaque(page));
+	int			high = PageGetMaxOffsetNumber(page) + 1;
+
+	while (low < high)
+	{
+		int			middle = (low + high) / 2;
+
+		if (fb_compare_with_entry(index, order, tuple, fb_page_tuple(page, middle), true) > 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 static bool

@@ -20,6 +20,7 @@ typedef struct FbSorted
 	Relation	index;
 	const FbOrder *order;
 	bool		unique;			/* keys are to be checked */
+	bool		guarded;		/* but their rows need not be looked up */
 	char	   *tuples;			/* end to end, in order of arrival; never
 								 * moved */
 	FbSortItem *items;

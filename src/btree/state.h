@@ -11,6 +11,7 @@
 #include "base/state.h"
 #include "btree/cache.h"
 #include "btree/fastbtree.h"
+#include "btree/versions.h"
 
 /* Of the index's batch, if it has one.  Both offsets are into its data. */
 typedef struct FbPending
@@ -29,6 +30,8 @@ typedef struct FbState
 	FbOrder		order;
 	FbCache		cache;
 	FbPending	pending;
+	FbDeletion	deletion;
+	bool		expects_new_key;	/* in the next check of an arbiter */
 } FbState;
 
 static inline FbState *

@@ -43,11 +43,10 @@ add_to_batch(FxWriter *writer, FhIndex *index, FhEntry *entry)
 	FxState    *state = &index->state->base;
 	FhEntry    *room;
 
-	if (fx_writer_is_starting(writer) || !fx_writer_batches(writer, state, &entry->tid) ||
-		(room = fx_writer_reserve(writer, &entry->tid, sizeof(FhEntry), 0)) == NULL)
+	if (fx_writer_is_starting(writer) || !fx_writer_batches(writer, state, &entry->tid, index->updating) ||
+		(room = fx_writer_reserve(writer, &entry->tid, index->updating, sizeof(FhEntry), 0)) == NULL)
 		return false;
 	*room = *entry;
-	state->pending->updates |= index->updating;
 	return true;
 }
 

@@ -202,7 +202,7 @@ start_scan(IndexScanDesc desc, bool forward)
 {
 	FhScan	   *scan = desc->opaque;
 
-	fx_flush_if_pending(&scan->index.state->base, FX_FLUSH_READ);
+	fx_flush_for_scan(&scan->index.state->base, desc->xs_snapshot);
 	fh_probes_compute(&scan->probes, &scan->index);
 	scan->test = choose_row_test(desc, &scan->probes);
 	scan->place = forward ? FH_BEFORE_FIRST : FH_AFTER_LAST;

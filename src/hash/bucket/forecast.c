@@ -72,8 +72,13 @@ sample_new_hashes(FhIndex *index, const FhEntry *entries, Size count)
 int64
 fh_forecast_growth(FhIndex *index, const FhEntry *entries, Size count)
 {
-	/* The old versions of updated rows cannot go before we commit. */
-	if (index->rel->rd_index->indisunique && !index->updating)
-		return sample_new_hashes(index, entries, count);
-	return count_unposted(index, entries, count);
+	if (!index->updating)
+		return index->rel->rd_index->indisunique ? sample_new_hashes(index, entries, count) :
+			count_unposted(index, entries, count);
+
+	/*
+	 * The versions that we replace cannot go before we commit, but those
+	 * before them can.
+	 */
+	return index->state->meta.dead > 0 ? 0 : count_unposted(index, entries, count);
 }

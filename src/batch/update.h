@@ -1,0 +1,25 @@
+/*-------------------------------------------------------------------------
+ *
+ * update.h
+ *	  What an UPDATE can do to the key of a unique index.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef FX_UPDATE_H
+#define FX_UPDATE_H
+
+#include "nodes/execnodes.h"
+
+extern Bitmapset *fx_key_columns(const IndexInfo *info);
+extern bool fx_update_assigns(ResultRelInfo *target, EState *estate, const Bitmapset *columns);
+extern bool fx_triggers_kept_columns(const ResultRelInfo *target, const EState *estate,
+									 const Bitmapset *columns);
+
+/* Can a trigger change a row that is being updated?  The indexUnchanged hint ignores that. */
+static inline bool
+fx_has_before_update_trigger(const ResultRelInfo *target)
+{
+	return target->ri_TrigDesc != NULL && target->ri_TrigDesc->trig_update_before_row;
+}
+
+#endif							/* FX_UPDATE_H */
