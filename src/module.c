@@ -20,10 +20,14 @@
 #include "batch/flush.h"
 #include "batch/policy.h"
 #include "batch/query.h"
+#include "batch/scope.h"
+#include "batch/tablesync.h"
 #include "batch/triggers.h"
+#include "batch/writer.h"
 #include "btree/accelerate.h"
 #include "btree/fastbtree.h"
 #include "btree/insert.h"
+#include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
 #include "compat/upsert.h"
 #include "ddl/command.h"
@@ -51,6 +55,12 @@ static ExecutorFinish_hook_type next_executor_finish;
 static ProcessUtility_hook_type next_process_utility;
 static object_access_hook_type next_object_access;
 
+static const struct config_enum_entry batch_scopes[] = {
+	{"statement", FX_SCOPE_STATEMENT, false},
+	{"transaction", FX_SCOPE_TRANSACTION, false},
+	{NULL, 0, false}
+};
+
 static void
 define_settings(void)
 {
@@ -67,6 +77,11 @@ define_settings(void)
 							 "Lets statements check unique keys in batches.",
 							 "A duplicate is then reported later than its row.",
 							 &fx_batch_unique, false, PGC_USERSET, 0, NULL, NULL, NULL);
+	DefineCustomEnumVariable("fasthash.batch_scope",
+							 "Sets for how long index entries may wait to be written.",
+							 "With \"transaction\", those of plain INSERTs wait from one statement to the next.",
+							 &fx_batch_scope, FX_SCOPE_STATEMENT, batch_scopes,
+							 PGC_USERSET, 0, NULL, NULL, NULL);
 }
 
 static void
@@ -125,13 +140,16 @@ executor_start(QueryDesc *query, int eflags)
 {
 	uint64		scans_before = fh_scans_begun;
 
-	fx_flush_all(FX_FLUSH_READ);
+	fx_flush_before_query(query);
 	next_executor_start(query, eflags);
 	fh_prepare_plan(query, scans_before);
 
 	if (query->plannedstmt->resultRelations != NIL && !(eflags & EXEC_FLAG_EXPLAIN_ONLY))
 	{
-		fx_flush_after_with(fx_statement_add_query(query));
+		FxStatement *statement = fx_statement_add_query(query);
+
+		fx_let_entries_wait(statement);
+		fx_flush_after_with(statement);
 		fx_visit_modify_nodes(query, prepare_modify_node);
 	}
 }
@@ -140,10 +158,23 @@ executor_start(QueryDesc *query, int eflags)
 static void
 executor_run(FX_RUN_PARAMS)
 {
-	fx_flush_all(FX_FLUSH_READ);
+	fx_flush_before_query(query);
 	fx_statement_resume(query);
-	next_executor_run(FX_RUN_ARGS);
+
+	fx_statement_depth++;
+	PG_TRY();
+	{
+		next_executor_run(FX_RUN_ARGS);
+	}
+	PG_FINALLY();
+	{
+		fx_statement_depth--;
+	}
+	PG_END_TRY();
+
 	fx_flush_within_query(query);
+	if (query->estate->es_query_cxt == fx_waiting_statement)
+		fb_accelerate_targets(query->estate);
 }
 
 /* ... and finished, which runs any part of a WITH that nothing has read. */
@@ -151,7 +182,18 @@ static void
 executor_finish(QueryDesc *query)
 {
 	fx_statement_resume(query);
-	next_executor_finish(query);
+
+	fx_statement_depth++;
+	PG_TRY();
+	{
+		next_executor_finish(query);
+	}
+	PG_FINALLY();
+	{
+		fx_statement_depth--;
+	}
+	PG_END_TRY();
+
 	fx_flush_within_query(query);
 }
 
@@ -162,33 +204,43 @@ process_utility(PlannedStmt *plan, const char *text, bool read_only_tree,
 				QueryEnvironment *environment, DestReceiver *dest,
 				QueryCompletion *completion)
 {
+	/* The query that EXECUTE runs is as much the client's as the command. */
+	const int	depth = IsA(plan->utilityStmt, ExecuteStmt) ? 0 : 1;
+	const bool	is_copy = fx_is_copy_from(plan);
+	const TransactionStmt *control = IsA(plan->utilityStmt, TransactionStmt) ?
+	(TransactionStmt *) plan->utilityStmt : NULL;
 	PlannedStmt rewritten;
+	PlannedStmt *command;
 	FxStatement copy;
 
-	fx_flush_all(FX_FLUSH_READ);
-	if ((plan = fx_prepare_command(plan, text, read_only_tree, context, &rewritten)) == NULL)
+	fx_flush_before_command(plan->utilityStmt);
+	if ((command = fx_prepare_command(plan, text, read_only_tree, context, &rewritten)) == NULL)
 		return;
-
-	if (!fx_is_copy_from(plan))
+	if (is_copy)
 	{
-		next_process_utility(plan, text, read_only_tree, context, params,
-							 environment, dest, completion);
-		return;
+		if (fb_accelerate_btree)
+			fb_accelerate_copy(RangeVarGetRelid(((CopyStmt *) plan->utilityStmt)->relation, NoLock, true));
+		fx_statement_add_copy(&copy, plan);
 	}
 
-	fb_accelerate_copy(castNode(CopyStmt, plan->utilityStmt));
-	fx_statement_add_copy(&copy, plan);
+	fx_statement_depth += depth;
 	PG_TRY();
 	{
-		next_process_utility(plan, text, read_only_tree, context, params,
+		next_process_utility(command, text, read_only_tree, context, params,
 							 environment, dest, completion);
 	}
 	PG_FINALLY();
 	{
-		fx_statement_remove(&copy);
+		fx_statement_depth -= depth;
+		if (is_copy)
+			fx_statement_remove(&copy);
 	}
 	PG_END_TRY();
-	fx_flush_all(FX_FLUSH_STATEMENT_END);
+
+	if (is_copy)
+		fx_flush_all(FX_FLUSH_STATEMENT_END);
+	else if (control != NULL)
+		fx_flush_after_control(control);
 }
 
 /* A command has created or altered an object, or is about to drop one. */
@@ -247,6 +299,9 @@ before_commit(void)
 	fx_check_dropped_fields();
 	fx_flush_all(FX_FLUSH_COMMIT);
 	fx_state_forget_dropped();
+
+	/* The next transaction may be a subscriber's copy. */
+	fb_accelerate_copy(fx_table_being_copied());
 }
 
 static void
@@ -270,9 +325,11 @@ transaction_event(XactEvent event, void *arg)
 		case XACT_EVENT_PARALLEL_COMMIT:
 		case XACT_EVENT_PREPARE:
 			Assert(fx_highest_rank() == 0);
-			Assert(!fx_flush_is_pending());
+			fx_batch_report_lost();
 			break;
 	}
+	fx_scope_end_transaction(event == XACT_EVENT_COMMIT);
+	fx_writers_end_transaction();
 	fx_forget_dropped_fields();
 	fx_activity_publish();
 }

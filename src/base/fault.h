@@ -39,7 +39,11 @@ extern int	fx_fault_skip;
 
 extern void fx_fault_arm(const char *value, void *extra);
 extern void fx_fault_point(const char *name);
+
+/* For a fault that is no action, but something left undone. */
+#define fx_fault_is_armed(name)	(strcmp(name, fx_fault_name) == 0)
 #else
+#define fx_fault_is_armed(name)	false
 #define fx_fault_point(name)	((void) 0)
 #endif
 

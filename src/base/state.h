@@ -11,6 +11,23 @@
 #include "base/method.h"
 #include "compat/compat.h"
 
+/* For the batch layer: all that carries over from one statement of a transaction to the next. */
+typedef struct FxTransactionState
+{
+	uint64		number;			/* of the transaction that the rest is about */
+	int			entries;		/* counted up to those that are never batched */
+	int			small_flushes;	/* of waiting batches, in a row */
+	bool		stop_waiting;	/* it has turned out not to pay */
+} FxTransactionState;
+
+/* For the batch layer: reasons against batching that only DDL can change, or NULL. */
+typedef struct FxObstacles
+{
+	uint64		as_of;			/* a value of fx_invalidations */
+	const char *to_batching;
+	const char *to_checking;	/* keys at the flush */
+} FxObstacles;
+
 /*
  * The first member of each method's own struct.  What follows it is zeroed
  * at first use, and again whenever the index gets new contents.  A pointer to
@@ -22,6 +39,8 @@ typedef struct FxState
 	const FxMethod *method;
 	struct FxEntries *pending;	/* entries not yet written, or NULL */
 	int			small_flushes;	/* batches in a row that were cut short */
+	FxTransactionState transaction;
+	FxObstacles obstacles;
 } FxState;
 
 /* Rises, from 1, whenever any relation is invalidated. */

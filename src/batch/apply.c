@@ -77,6 +77,12 @@ report_line(void *arg)
 		fx_report_copy_line(&apply->batch->owner, line);
 }
 
+static void
+report_waiting(void *arg)
+{
+	errcontext("checking keys that earlier INSERT statements left to wait, under fasthash.batch_scope");
+}
+
 /* Sort the batch, and enter its owner's error context. */
 static void
 begin_apply(FxApply *apply, FxBatch *batch, bool check_keys)
@@ -102,9 +108,9 @@ begin_apply(FxApply *apply, FxBatch *batch, bool check_keys)
 	apply->ops->sort(&apply->flush);
 	MemoryContextSwitchTo(apply->scratch);
 
-	if (check_keys && NameStr(batch->owner.copy_table)[0] != '\0')
+	if (check_keys && (batch->entries.waits || NameStr(batch->owner.copy_table)[0] != '\0'))
 	{
-		apply->frame.callback = report_line;
+		apply->frame.callback = batch->entries.waits ? report_waiting : report_line;
 		apply->frame.arg = apply;
 		apply->frame.previous = error_context_stack;
 		error_context_stack = &apply->frame;
@@ -178,10 +184,11 @@ write_the_rest(void *arg)
 /*
  * Write all of a batch, unless it fails.  An error that is the verdict on a row
  * is returned, or raised if nothing but the statement can catch it; any other is
- * raised.  No page may be locked.
+ * raised.  All are without may_catch, as the server cannot roll back a subtransaction
+ * of a block that has ended.  No page may be locked.
  */
 FxFailure
-fx_apply_batch(FxBatch *batch, bool check_keys)
+fx_apply_batch(FxBatch *batch, bool check_keys, bool may_catch)
 {
 	/* Under SERIALIZABLE, the write to any page can fail the statement. */
 	bool		catch_all = IsolationIsSerializable() && fx_in_inner_subxact(batch->owner.subxact);
@@ -193,8 +200,10 @@ fx_apply_batch(FxBatch *batch, bool check_keys)
 		write_the_rest(&apply);
 	while (!catch_all && apply.next < apply.flush.count && apply.next >= apply.leftovers_end)
 		write_page(&apply);
-	if (apply.next < apply.flush.count)
+	if (apply.next < apply.flush.count && may_catch)
 		error = fx_call_as_owner(&batch->owner, write_the_rest, &apply);
+	else if (apply.next < apply.flush.count)
+		fx_call_in_role(&batch->owner, write_the_rest, &apply);
 	return end_apply(&apply, error);
 }
 

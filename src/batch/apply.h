@@ -18,7 +18,7 @@ typedef struct FxFailure
 	Oid			index;
 } FxFailure;
 
-extern FxFailure fx_apply_batch(FxBatch *batch, bool check_keys);
+extern FxFailure fx_apply_batch(FxBatch *batch, bool check_keys, bool may_catch);
 extern void fx_check_earlier_rows(FxBatch *batch, FxFailure *failure);
 
 #endif							/* FX_APPLY_H */

@@ -30,9 +30,11 @@
 
 int			fx_batch_memory = 32 * 1024;
 dlist_head	fx_batches = DLIST_STATIC_INIT(fx_batches);
+dlist_head	fx_waiting_batches = DLIST_STATIC_INIT(fx_waiting_batches);
 
 static MemoryContext batch_context;
 static Size total_allocated;
+static int	waiting_batches;
 
 /*
  * Give the index an empty batch.
@@ -67,6 +69,22 @@ fx_batch_create(Relation index, Relation heap, FxState *state, const FxBatchOwne
 	state->pending = &batch->entries;
 	total_allocated += BATCH_OVERHEAD;
 	return batch;
+}
+
+/* May one more batch wait?  Each keeps a lock that the transaction would not have otherwise. */
+bool
+fx_another_batch_may_wait(void)
+{
+	return waiting_batches < max_locks_per_xact;
+}
+
+/* Let a batch outlive its statement, or no longer. */
+void
+fx_batch_set_waiting(FxBatch *batch, bool waits)
+{
+	waiting_batches += waits - batch->entries.waits;
+	batch->entries.waits = waits;
+	dlist_move_tail(waits ? &fx_waiting_batches : &fx_batches, &batch->link);
 }
 
 /* Return by how much a batch, or for NULL a new one, may grow. */
@@ -123,18 +141,18 @@ fx_batch_empty(FxBatch *batch)
 	batch->rows.count = batch->rows.sorted = 0;
 }
 
-/* Drop a batch with whatever it has not written, and let go of its index. */
-void
-fx_batch_drop(FxBatch *batch)
+static void
+drop_batch(FxBatch *batch, LOCKMODE unlock)
 {
 	ResourceOwner resources = CurrentResourceOwner;
 
 	dlist_delete(&batch->link);
+	waiting_batches -= batch->entries.waits;
 	batch->state->pending = NULL;
 	total_allocated -= BATCH_OVERHEAD + batch->allocated + batch->rows.allocated * sizeof(FxRowRun);
 
 	CurrentResourceOwner = TopTransactionResourceOwner;
-	relation_close(batch->index, RowExclusiveLock);
+	relation_close(batch->index, unlock);
 	relation_close(batch->heap, NoLock);
 	CurrentResourceOwner = resources;
 
@@ -143,8 +161,26 @@ fx_batch_drop(FxBatch *batch)
 	if (batch->rows.runs)
 		pfree(batch->rows.runs);
 	pfree(batch);
-	if (dlist_is_empty(&fx_batches))
+	if (dlist_is_empty(&fx_batches) && waiting_batches == 0)
 		MemoryContextReset(batch_context);
+}
+
+/* Drop a batch with whatever it has not written, and let go of its index. */
+void
+fx_batch_drop(FxBatch *batch)
+{
+	drop_batch(batch, RowExclusiveLock);
+}
+
+/* Return the batch after the given one, or for NULL the first; at the end, NULL.  Those that wait come first. */
+FxBatch *
+fx_next_batch(FxBatch *batch)
+{
+	dlist_node *next = batch ? batch->link.next : fx_waiting_batches.head.next;
+
+	if (next == &fx_waiting_batches.head)
+		next = fx_batches.head.next;
+	return next == &fx_batches.head ? NULL : dlist_container(FxBatch, link, next);
 }
 
 /*
@@ -154,13 +190,33 @@ fx_batch_drop(FxBatch *batch)
 void
 fx_batch_drop_aborted(SubTransactionId subxact)
 {
-	dlist_mutable_iter iter;
-
-	dlist_foreach_modify(iter, &fx_batches)
+	for (FxBatch *batch = fx_next_batch(NULL), *next; batch != NULL; batch = next)
 	{
-		FxBatch    *batch = dlist_container(FxBatch, link, iter.cur);
-
+		next = fx_next_batch(batch);
 		if (batch->owner.subxact >= subxact)
 			fx_batch_drop(batch);
+	}
+}
+
+/*
+ * Called when the transaction has committed or been prepared, and no error can undo
+ * that.  No batch should be left, but nobody must be kept in the dark if one is.
+ */
+void
+fx_batch_report_lost(void)
+{
+	FxBatch    *batch;
+
+	while ((batch = fx_next_batch(NULL)) != NULL)
+	{
+		if (batch->entries.count > 0)
+			ereport(WARNING,
+					(errcode(ERRCODE_INDEX_CORRUPTED),
+					 errmsg("transaction has committed without %zu entries of index \"%s\"",
+							batch->entries.count, RelationGetRelationName(batch->index)),
+					 errhint("REINDEX the index, and report this to the developers of fasthash.")));
+
+		/* A prepared transaction has taken the lock over. */
+		drop_batch(batch, NoLock);
 	}
 }

@@ -33,12 +33,16 @@ extern int	fx_batch_memory;
 
 extern FxBatch *fx_batch_create(Relation index, Relation heap, FxState *state,
 								const FxBatchOwner *owner);
+extern bool fx_another_batch_may_wait(void);
+extern void fx_batch_set_waiting(FxBatch *batch, bool waits);
+extern FxBatch *fx_next_batch(FxBatch *batch);
 extern bool fx_batch_memory_allows(const FxBatch *batch, Size size);
 extern void fx_batch_enlarge(FxBatch *batch, Size size);
 extern void fx_batch_start_run(FxBatch *batch, ItemPointer tid, uint64 number);
 extern void fx_batch_empty(FxBatch *batch);
 extern void fx_batch_drop(FxBatch *batch);
 extern void fx_batch_drop_aborted(SubTransactionId subxact);
+extern void fx_batch_report_lost(void);
 
 /* Return the index's batch, or NULL. */
 static inline FxBatch *

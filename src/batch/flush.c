@@ -9,6 +9,7 @@
 
 #include "access/xact.h"
 #include "base/activity.h"
+#include "base/fault.h"
 #include "batch/apply.h"
 #include "batch/flush.h"
 #include "miscadmin.h"
@@ -33,12 +34,8 @@ may_write(const FxBatch *batch)
 static void
 fail_statement(const FxBatch *failed, FxFailure failure)
 {
-	dlist_iter	iter;
-
-	dlist_foreach(iter, &fx_batches)
+	for (FxBatch *batch = fx_next_batch(NULL); batch != NULL; batch = fx_next_batch(batch))
 	{
-		FxBatch    *batch = dlist_container(FxBatch, link, iter.cur);
-
 		if (failure.error->sqlerrcode == ERRCODE_UNIQUE_VIOLATION && batch->check_keys &&
 			batch->owner.subxact == failed->owner.subxact)
 			fx_check_earlier_rows(batch, &failure);
@@ -47,11 +44,11 @@ fail_statement(const FxBatch *failed, FxFailure failure)
 }
 
 static void
-write_batch(FxBatch *batch)
+write_batch(FxBatch *batch, FxFlushReason reason)
 {
 	if (!fx_statement_has_failed(batch->owner.subxact))
 	{
-		FxFailure	failure = fx_apply_batch(batch, batch->check_keys);
+		FxFailure	failure = fx_apply_batch(batch, batch->check_keys, reason != FX_FLUSH_COMMIT);
 
 		if (failure.error == NULL)
 			return;
@@ -63,20 +60,33 @@ write_batch(FxBatch *batch)
 	 * index, and could raise an error of its own for a row that it misses.
 	 * Should this fail as well, the first error is still the one to report.
 	 */
-	(void) fx_apply_batch(batch, false);
+	(void) fx_apply_batch(batch, false, true);
+}
+
+/* Note whether a flush shows that batching, or waiting, does not pay for its index. */
+static void
+weigh_flush(FxBatch *batch, FxFlushReason reason)
+{
+	FxState    *state = batch->state;
+	int		   *small_flushes = batch->entries.waits ? &state->transaction.small_flushes : &state->small_flushes;
+
+	if (reason <= FX_FLUSH_DIRECT_INSERT)
+		*small_flushes = batch->entries.count < SMALL_FLUSH ? *small_flushes + 1 : 0;
+
+	if (batch->entries.waits && (reason == FX_FLUSH_METHOD || *small_flushes >= FX_MAX_SMALL_FLUSHES))
+	{
+		state->transaction.stop_waiting = true;
+		fx_batch_set_waiting(batch, false);
+	}
 }
 
 static void
 flush_batch(FxBatch *batch, FxFlushReason reason)
 {
-	FxState    *state = batch->state;
-
-	if (reason <= FX_FLUSH_DIRECT_INSERT)
-		state->small_flushes = batch->entries.count < SMALL_FLUSH ? state->small_flushes + 1 : 0;
-
+	weigh_flush(batch, reason);
 	if (batch->entries.count > 0)
 	{
-		write_batch(batch);
+		write_batch(batch, reason);
 		fx_count(FX_BATCH_FLUSHES, 1);
 	}
 
@@ -90,13 +100,12 @@ flush_batch(FxBatch *batch, FxFlushReason reason)
 static void
 flush_each(bool check_keys, FxFlushReason reason)
 {
-	dlist_mutable_iter iter;
+	bool		spare_waiting = reason == FX_FLUSH_HARMLESS_QUERY || reason == FX_FLUSH_STATEMENT_END;
 
-	dlist_foreach_modify(iter, &fx_batches)
+	for (FxBatch *batch = fx_next_batch(NULL), *next; batch != NULL; batch = next)
 	{
-		FxBatch    *batch = dlist_container(FxBatch, link, iter.cur);
-
-		if (batch->check_keys == check_keys && may_write(batch))
+		next = fx_next_batch(batch);
+		if (batch->check_keys == check_keys && !(spare_waiting && batch->entries.waits) && may_write(batch))
 			flush_batch(batch, reason);
 	}
 }
@@ -105,12 +114,9 @@ static FxBatch *
 find_largest(void)
 {
 	FxBatch    *largest = NULL;
-	dlist_iter	iter;
 
-	dlist_foreach(iter, &fx_batches)
+	for (FxBatch *batch = fx_next_batch(NULL); batch != NULL; batch = fx_next_batch(batch))
 	{
-		FxBatch    *batch = dlist_container(FxBatch, link, iter.cur);
-
 		if ((largest == NULL || batch->allocated > largest->allocated) && may_write(batch))
 			largest = batch;
 	}
@@ -149,7 +155,8 @@ fx_flush(FxState *state, FxFlushReason reason)
 	bool		flushed;
 
 	/* An abort also frees the memory of a COPY, which is a reason to flush. */
-	if (fx_flush_in_progress || !IsTransactionState())
+	if (fx_flush_in_progress || !IsTransactionState() ||
+		(reason == FX_FLUSH_COMMIT && fx_fault_is_armed("lose-batches")))
 		return false;
 	fx_raise_kept_error();
 

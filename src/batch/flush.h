@@ -11,14 +11,18 @@
 #include "batch/flush_error.h"
 #include "batch/ops.h"
 
+/* After this many small flushes in a row, batching or waiting is given up. */
+#define FX_MAX_SMALL_FLUSHES	4
+
 typedef enum FxFlushReason
 {
 	/* These can come too often for batching to pay. */
 	FX_FLUSH_READ,				/* somebody may be about to read the index */
+	FX_FLUSH_HARMLESS_QUERY,	/* the same, but batches that wait go on */
 	FX_FLUSH_DIRECT_INSERT,		/* an entry that is not batched has to follow */
 
 	/* These drop the batch, like those above. */
-	FX_FLUSH_STATEMENT_END,
+	FX_FLUSH_STATEMENT_END,		/* batches that wait go on */
 	FX_FLUSH_COMMIT,
 	FX_FLUSH_MEMORY,			/* only the largest batch */
 
@@ -32,11 +36,18 @@ extern bool fx_flush_in_progress;
 extern bool fx_flush(FxState *state, FxFlushReason reason);
 extern void fx_flush_abort(SubTransactionId subxact);
 
-/* Is there a batch, or an error that one has left? */
+/* Is there a batch that ends with its statement, or an error that one has left? */
+static inline bool
+fx_statement_flush_is_pending(void)
+{
+	return !dlist_is_empty(&fx_batches) || fx_kept_errors != NULL;
+}
+
+/* Or any other batch? */
 static inline bool
 fx_flush_is_pending(void)
 {
-	return !dlist_is_empty(&fx_batches) || fx_kept_errors != NULL;
+	return fx_statement_flush_is_pending() || !dlist_is_empty(&fx_waiting_batches);
 }
 
 /* As fx_flush() for all indexes, but cheap if there is nothing to do. */

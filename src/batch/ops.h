@@ -22,11 +22,16 @@ typedef struct FxEntries
 	Size		used;			/* bytes of data; the scratch space follows */
 	Size		count;
 	bool		updates;		/* some came with the indexUnchanged hint */
+	bool		waits;			/* they may outlive their statement */
 	CommandId	command;		/* the first that made a row, if that is known */
 } FxEntries;
 
-/* All batches, the oldest first.  Methods only ask whether there are any. */
+/*
+ * The batches that end with their statement and those that wait, the oldest first.
+ * Methods only ask whether there are any.
+ */
 extern dlist_head fx_batches;
+extern dlist_head fx_waiting_batches;
 
 /* One attempt to write a batch. */
 typedef struct FxFlush

@@ -95,13 +95,14 @@ use_settings_of_level(int nest_level)
 	}
 }
 
-static void
-call_in_subxact(const FxBatchOwner *owner, FxOwnerCall call, void *arg)
+/* Call a function as the owner's role and under its settings.  No page may be locked. */
+void
+fx_call_in_role(const FxBatchOwner *owner, FxOwnerCall call, void *arg)
 {
 	bool		needs_snapshot = !ActiveSnapshotSet();
 	FxSavedRole saved;
 
-	/* The subtransaction and the switch have each opened a level. */
+	/* The switch has opened a level, and so has any subtransaction of ours. */
 	fx_role_switch(&saved, owner->user, owner->security);
 	if (saved.nest_level - 2 > owner->nest_level)
 		use_settings_of_level(owner->nest_level);
@@ -116,8 +117,8 @@ call_in_subxact(const FxBatchOwner *owner, FxOwnerCall call, void *arg)
 }
 
 /*
- * Call a function as the owner's role and under its settings.  Returns the error
- * that it raises, in TopTransactionContext, or NULL.  No page may be locked.
+ * The same in a subtransaction.  Returns the error that the function raises, in
+ * TopTransactionContext, or NULL.
  *
  * Index entries are not transactional, so those that it wrote stay either way.
  */
@@ -132,7 +133,7 @@ fx_call_as_owner(const FxBatchOwner *owner, FxOwnerCall call, void *arg)
 	MemoryContextSwitchTo(caller);
 	PG_TRY();
 	{
-		call_in_subxact(owner, call, arg);
+		fx_call_in_role(owner, call, arg);
 		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();

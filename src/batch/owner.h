@@ -25,6 +25,7 @@ typedef void (*FxOwnerCall) (void *arg);
 extern void fx_owner_init(FxBatchOwner *owner, ErrorContextCallback *context,
 						  const char *copy_table, bool unique);
 extern bool fx_in_inner_subxact(SubTransactionId subxact);
+extern void fx_call_in_role(const FxBatchOwner *owner, FxOwnerCall call, void *arg);
 extern ErrorData *fx_call_as_owner(const FxBatchOwner *owner, FxOwnerCall call, void *arg);
 extern void fx_report_copy_line(const FxBatchOwner *owner, uint64 line);
 

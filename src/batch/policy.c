@@ -54,6 +54,35 @@ is_published(Relation table)
 	return description.pubactions.pubinsert || description.pubactions.pubupdate;
 }
 
+static const char *
+table_obstacle(Relation heap)
+{
+	if (has_late_constraint(heap))
+		return "It is unique, and its table has a deferrable or exclusion constraint.";
+
+	/* A subscriber can apply rows before they commit. */
+	if (is_published(heap))
+		return "It is unique, and its table is published.";
+	return NULL;
+}
+
+/* Return the obstacles that depend on the catalogs alone.  One-row statements each need them. */
+static const FxObstacles *
+lasting_obstacles(const FxWrite *write)
+{
+	FxObstacles *known = &write->state->obstacles;
+	FxObstacles found = {fx_invalidations};
+
+	if (known->as_of == found.as_of)
+		return known;
+
+	found.to_batching = write->method->batch_ops->obstacle(write->index, false);
+	if (write->index->rd_index->indisunique && (found.to_checking = table_obstacle(write->heap)) == NULL)
+		found.to_checking = write->method->batch_ops->obstacle(write->index, true);
+	*known = found;
+	return known;
+}
+
 /* Can the statement's one node that writes take a row out of a table? */
 static bool
 removes_rows(const ModifyTable *node)
@@ -122,13 +151,7 @@ check_obstacle(const FxWrite *write)
 		return "It is unique, and the statement can delete rows or move them between partitions.";
 	if (statement->kind == FX_COPY_FROM && fx_has_after_insert_trigger(statement->copy->rel))
 		return "It is unique, and COPY fires an AFTER trigger.";
-	if (has_late_constraint(write->heap))
-		return "It is unique, and its table has a deferrable or exclusion constraint.";
-
-	/* A subscriber can apply rows before they commit. */
-	if (is_published(write->heap))
-		return "It is unique, and its table is published.";
-	return NULL;
+	return lasting_obstacles(write)->to_checking;
 }
 
 /*
@@ -196,7 +219,20 @@ obstacle(FxWrite *write, bool unchanged, bool *check_keys)
 
 	if (reason == NULL && statement->upserts && !unchanged)
 		reason = upsert_obstacle(statement, write->info);
-	return reason ? reason : write->state->method->batch_ops->obstacle(write->index, *check_keys);
+	return reason ? reason : lasting_obstacles(write)->to_batching;
+}
+
+/*
+ * May the entries of an INSERT that are batched as decided outlive it, given that
+ * its own may?  An AFTER trigger must not act on a row whose key is yet to be checked.
+ */
+bool
+fx_decide_waiting(const FxWrite *write, FxBatchDecision decision)
+{
+	const ResultRelInfo *target = linitial(write->statement->estate->es_opened_result_relations);
+
+	return decision == FX_BATCH ||
+		(decision == FX_BATCH_AND_CHECK && !fx_has_after_insert_trigger(target->ri_RelationDesc));
 }
 
 void

@@ -25,6 +25,7 @@ typedef struct FxWrite
 	Relation	index;
 	Relation	heap;
 	const IndexInfo *info;
+	const FxMethod *method;
 
 	/* Set before the first decision. */
 	FxState    *state;
@@ -42,6 +43,7 @@ typedef struct FxWrite
 extern bool fx_batch_unique;
 
 extern FxBatchDecision fx_decide_batching(FxWrite *write, bool unchanged);
+extern bool fx_decide_waiting(const FxWrite *write, FxBatchDecision decision);
 extern void fx_explain_refusal(Relation index, const char *reason);
 
 #endif							/* FX_POLICY_H */

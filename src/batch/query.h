@@ -18,7 +18,7 @@ extern void fx_flush_instrumented(QueryDesc *query);
 static inline void
 fx_flush_within_query(QueryDesc *query)
 {
-	if (unlikely(fx_flush_is_pending()))
+	if (unlikely(fx_statement_flush_is_pending()))
 		fx_flush_instrumented(query);
 }
 

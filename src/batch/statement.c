@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "batch/statement.h"
+#include "batch/tablesync.h"
 #include "tcop/pquery.h"
 #include "utils/memutils.h"
 
@@ -20,6 +21,8 @@ typedef struct FxListedQuery
 	FxStatement statement;
 	MemoryContextCallback ending;
 } FxListedQuery;
+
+MemoryContext fx_waiting_statement = NULL;
 
 static dlist_head statements = DLIST_STATIC_INIT(statements);
 
@@ -46,6 +49,8 @@ void
 fx_statement_remove(FxStatement *statement)
 {
 	dlist_delete(&statement->link);
+	if (fx_waiting_statement == statement->context)
+		fx_waiting_statement = NULL;
 }
 
 static void
@@ -54,18 +59,24 @@ query_ends(void *statement)
 	fx_statement_remove(statement);
 }
 
-/* List a query that the executor has started, until its memory goes. */
-FxStatement *
-fx_statement_add_query(QueryDesc *query)
+/* List a statement until its memory goes. */
+static FxStatement *
+add_for_life_of(MemoryContext context, const PlannedStmt *plan, EState *estate)
 {
-	MemoryContext context = query->estate->es_query_cxt;
 	FxListedQuery *listed = MemoryContextAlloc(context, sizeof(FxListedQuery));
 
 	listed->ending.func = query_ends;
 	listed->ending.arg = &listed->statement;
 	MemoryContextRegisterResetCallback(context, &listed->ending);
-	add_statement(&listed->statement, context, query->plannedstmt, query->estate);
+	add_statement(&listed->statement, context, plan, estate);
 	return &listed->statement;
+}
+
+/* List a query that the executor has started. */
+FxStatement *
+fx_statement_add_query(QueryDesc *query)
+{
+	return add_for_life_of(query->estate->es_query_cxt, query->plannedstmt, query->estate);
 }
 
 /* Return the listed statement that has this memory context, or NULL. */
@@ -139,6 +150,22 @@ running_copy(void)
 	return frame ? frame->arg : NULL;
 }
 
+/* Describe a subscriber's first copy of a table, if context is its.  The commit ends that. */
+static FxStatement *
+tablesync_statement(MemoryContext context)
+{
+	FxStatement *statement;
+
+	if (context != TopTransactionContext || !OidIsValid(fx_table_being_copied()) || running_copy() == NULL)
+		return NULL;
+
+	statement = add_for_life_of(context, NULL, NULL);
+	statement->kind = FX_COPY_FROM;
+	statement->copy = running_copy();
+	statement->error_context = NULL;
+	return statement;
+}
+
 /* Count a plan's top node if it writes.  A scrollable cursor hides it.  Returns its targets. */
 static int
 examine_node(FxStatement *statement, const Plan *plan)
@@ -180,6 +207,8 @@ fx_statement_of(const IndexInfo *info)
 
 	if (statement == NULL)
 		statement = portal_statement(info->ii_Context);
+	if (statement == NULL)
+		statement = tablesync_statement(info->ii_Context);
 	if (statement == NULL || statement->kind != FX_UNEXAMINED)
 		return statement;
 

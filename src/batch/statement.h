@@ -22,11 +22,18 @@ typedef enum FxStatementKind
 	FX_COPY_FROM,
 } FxStatementKind;
 
+/* Starts as zero. */
+typedef struct FxEarlyChecks
+{
+	uint64		entries;		/* batched, of unique keys */
+	uint64		next;			/* the number at which those are flushed */
+} FxEarlyChecks;
+
 typedef struct FxStatement
 {
 	dlist_node	link;
 	MemoryContext context;		/* holds its IndexInfos */
-	const PlannedStmt *plan;
+	const PlannedStmt *plan;	/* NULL for a subscriber's copy */
 	EState	   *estate;			/* NULL for COPY */
 	CopyFromState copy;			/* NULL unless it is the server's own COPY */
 	bool		hooked;			/* our hooks saw it start */
@@ -39,9 +46,11 @@ typedef struct FxStatement
 	bool		upserts;		/* it has ON CONFLICT somewhere */
 
 	ItemPointerData contested;	/* the last row that may yet be withdrawn */
-	uint64		checked_entries;	/* batched, of unique keys */
-	uint64		next_check;		/* the number at which those are flushed */
+	FxEarlyChecks early_checks;
 } FxStatement;
+
+/* The memory context of the running statement whose entries may wait, or NULL. */
+extern MemoryContext fx_waiting_statement;
 
 typedef void (*FxModifyVisitor) (ModifyTableState *node);
 

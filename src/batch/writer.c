@@ -21,6 +21,11 @@
 #define FIRST_CHECK		1024
 #define CHECK_FACTOR	8
 
+static uint64 transaction_number = 1;
+
+/* For the entries that wait. */
+static FxEarlyChecks transaction_checks;
+
 /* Does nothing when an abort is what frees the memory. */
 static void
 copy_ends(void *arg)
@@ -41,6 +46,60 @@ flush_within_copy(CopyFromState copy)
 	MemoryContextRegisterResetCallback(copy->copycontext, ending);
 }
 
+/* Return what the running transaction knows about an index. */
+static inline FxTransactionState *
+transaction_state(FxState *state)
+{
+	if (state->transaction.number != transaction_number)
+	{
+		memset(&state->transaction, 0, sizeof(state->transaction));
+		state->transaction.number = transaction_number;
+	}
+	return &state->transaction;
+}
+
+/* Called when a transaction has ended. */
+void
+fx_writers_end_transaction(void)
+{
+	transaction_number++;
+	transaction_checks.entries = transaction_checks.next = 0;
+}
+
+/* As far as its history goes, may an index have a batch that waits? */
+static inline bool
+index_may_wait(FxState *state)
+{
+	return !transaction_state(state)->stop_waiting &&
+		(state->pending ? state->pending->waits : fx_another_batch_may_wait());
+}
+
+/*
+ * Called for each of the first entries of a statement whose entries may wait.  Says
+ * whether the transaction has made enough for this one to be batched nevertheless.
+ */
+bool
+fx_writer_joins_transaction(FxWriter *writer)
+{
+	FxState    *state = fx_state_get(writer->write.index, writer->write.method);
+	FxTransactionState *transaction = transaction_state(state);
+
+	if (transaction->entries < FX_DIRECT_ENTRIES)
+	{
+		transaction->entries++;
+		return false;
+	}
+	if (writer->decisions[false] != FX_UNDECIDED || !index_may_wait(state))
+		return false;
+
+	fx_writer_decide(writer, state, false);
+	if (writer->waits)
+		writer->entries = FX_DIRECT_ENTRIES;
+	else if (state->pending == NULL)
+		transaction->entries = 0;	/* so as not to ask again for each row */
+	return writer->waits;
+}
+
 /* Ask the policy what the writer's statement may do with its index. */
 void
 fx_writer_decide(FxWriter *writer, FxState *state, bool unchanged)
@@ -55,6 +114,13 @@ fx_writer_decide(FxWriter *writer, FxState *state, bool unchanged)
 
 	if (write->statement->copy != NULL)
 		flush_within_copy(write->statement->copy);
+	writer->waits = write->info->ii_Context == fx_waiting_statement && index_may_wait(state) &&
+		fx_decide_waiting(write, writer->decisions[unchanged]);
+
+	/* Entries that end with their statement must not join those that wait. */
+	if (state->pending != NULL && state->pending->waits && !writer->waits &&
+		!fx_flush(state, FX_FLUSH_DIRECT_INSERT))
+		writer->decisions[unchanged] = FX_ROW_BY_ROW;
 	state->small_flushes = 0;
 }
 
@@ -66,17 +132,21 @@ fx_writer_give_up(FxWriter *writer)
 }
 
 static FxBatch *
-start_batch(const FxWrite *write)
+start_batch(const FxWriter *writer)
 {
+	const FxWrite *write = &writer->write;
+	bool		waits = writer->waits && index_may_wait(write->state);
 	const FxStatement *statement = write->statement;
 	FxBatchOwner owner;
 	FxBatch    *batch;
 
-	fx_owner_init(&owner, statement->error_context,
+	fx_owner_init(&owner, waits ? NULL : statement->error_context,
 				  statement->copy ? statement->copy->cur_relname : NULL,
 				  write->index->rd_index->indisunique);
 	batch = fx_batch_create(write->index, write->heap, write->state, &owner);
 	batch->entries.command = statement->estate ? statement->estate->es_output_cid : InvalidCommandId;
+	if (waits)
+		fx_batch_set_waiting(batch, true);
 	return batch;
 }
 
@@ -85,9 +155,9 @@ start_batch(const FxWrite *write)
  * size more bytes, or NULL if that cannot be had.
  */
 static pg_noinline FxBatch *
-make_room(const FxWrite *write, Size size)
+make_room(const FxWriter *writer, Size size)
 {
-	FxState    *state = write->state;
+	FxState    *state = writer->write.state;
 	FxBatch    *batch = fx_batch_of(state);
 
 	if (batch != NULL && batch->owner.subxact != GetCurrentSubTransactionId() &&
@@ -100,17 +170,19 @@ make_room(const FxWrite *write, Size size)
 			return NULL;
 	}
 
-	batch = state->pending ? fx_batch_of(state) : start_batch(write);
+	batch = state->pending ? fx_batch_of(state) : start_batch(writer);
 	fx_batch_enlarge(batch, size);
 	return batch;
 }
 
 static inline void
-check_early_if_due(FxStatement *statement)
+check_early_if_due(const FxWriter *writer)
 {
-	if (unlikely(++statement->checked_entries > Max(statement->next_check, FIRST_CHECK)))
+	FxEarlyChecks *checks = writer->waits ? &transaction_checks : &writer->write.statement->early_checks;
+
+	if (unlikely(++checks->entries > Max(checks->next, FIRST_CHECK)))
 	{
-		statement->next_check = (statement->checked_entries - 1) * CHECK_FACTOR;
+		checks->next = (checks->entries - 1) * CHECK_FACTOR;
 		fx_flush_all(FX_FLUSH_EARLY_CHECK);
 	}
 }
@@ -154,12 +226,12 @@ fx_writer_reserve(FxWriter *writer, ItemPointer tid, bool unchanged, Size size, 
 	if (unlikely(fx_flush_in_progress))
 		return NULL;
 	if (checked)
-		check_early_if_due(write->statement);
+		check_early_if_due(writer);
 
 	batch = fx_batch_of(write->state);
 	if (unlikely(batch == NULL || batch->owner.subxact != GetCurrentSubTransactionId() ||
 				 batch->entries.used + batch->scratch + size + scratch > batch->allocated) &&
-		(batch = make_room(write, size + scratch)) == NULL)
+		(batch = make_room(writer, size + scratch)) == NULL)
 		return NULL;
 
 	if (checked)

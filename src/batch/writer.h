@@ -13,11 +13,8 @@
 #include "batch/policy.h"
 #include "batch/update.h"
 
-/* A statement's first entries go straight in, as too few to gain anything. */
+/* A statement's first entries, or a transaction's, go straight in, as too few to gain anything. */
 #define FX_DIRECT_ENTRIES		16
-
-/* After this many small flushes in a row, so does the rest. */
-#define FX_MAX_SMALL_FLUSHES	4
 
 /* One statement's writes to one index.  A method keeps it in ii_AmCache. */
 typedef struct FxWriter
@@ -26,8 +23,11 @@ typedef struct FxWriter
 	int			entries;		/* counted up to FX_DIRECT_ENTRIES */
 	FxBatchDecision decisions[2];	/* without and with the indexUnchanged
 									 * hint */
+	bool		waits;			/* its entries may outlive the statement */
 } FxWriter;
 
+extern void fx_writers_end_transaction(void);
+extern bool fx_writer_joins_transaction(FxWriter *writer);
 extern void fx_writer_decide(FxWriter *writer, FxState *state, bool unchanged);
 extern void fx_writer_give_up(FxWriter *writer);
 extern void *fx_writer_reserve(FxWriter *writer, ItemPointer tid, bool unchanged, Size size,
@@ -36,8 +36,10 @@ extern void fx_note_contested_row(const IndexInfo *info, ItemPointer tid);
 
 /* The writer must be zeroed. */
 static inline void
-fx_writer_init(FxWriter *writer, Relation index, Relation heap, const IndexInfo *info)
+fx_writer_init(FxWriter *writer, Relation index, Relation heap, const IndexInfo *info,
+			   const FxMethod *method)
 {
+	writer->write.method = method;
 	writer->write.index = index;
 	writer->write.heap = heap;
 	writer->write.info = info;
@@ -51,7 +53,7 @@ fx_writer_is_starting(FxWriter *writer)
 	if (writer->entries == FX_DIRECT_ENTRIES)
 		return false;
 	writer->entries++;
-	return true;
+	return likely(writer->write.info->ii_Context != fx_waiting_statement) || !fx_writer_joins_transaction(writer);
 }
 
 /* Should a later entry, of the row at tid, go to fx_writer_reserve()? */

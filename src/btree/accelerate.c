@@ -20,7 +20,6 @@
 #include "btree/arbiter.h"
 #include "btree/insert.h"
 #include "catalog/catalog.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
 #include "executor/executor.h"
@@ -154,6 +153,33 @@ fb_accelerate_node(ModifyTableState *node)
 	ExecSetExecProcNode(source, redirect_and_fetch_row);
 }
 
+static void
+redirect_each(List *targets)
+{
+	ListCell   *cell;
+
+	foreach(cell, targets)
+	{
+		const ResultRelInfo *target = lfirst(cell);
+
+		for (int i = 0; i < target->ri_NumIndices; i++)
+			redirect_index(target->ri_RelationDesc, target->ri_IndexRelationDescs[i]);
+	}
+}
+
+/*
+ * Redirect the btrees that a query has written to, for the sake of the next one.
+ * A single row has all its entries before we learn which indexes they go to.
+ */
+void
+fb_accelerate_targets(const EState *estate)
+{
+	if (!fb_accelerate_btree)
+		return;
+	redirect_each(estate->es_opened_result_relations);
+	redirect_each(estate->es_tuple_routing_result_relations);
+}
+
 /* Have the next COPY come to a relation again. */
 static void
 forget_visit(Oid relid)
@@ -245,12 +271,9 @@ redirect_table(Oid relid, Oid parent)
  * may write to are redirected now: once, however many small COPYs follow.
  */
 void
-fb_accelerate_copy(const CopyStmt *copy)
+fb_accelerate_copy(Oid relid)
 {
-	Oid			relid;
-
-	if (!fb_accelerate_btree ||
-		!OidIsValid(relid = RangeVarGetRelid(copy->relation, NoLock, true)))
+	if (!fb_accelerate_btree || !OidIsValid(relid))
 		return;
 
 	if (visited == NULL)

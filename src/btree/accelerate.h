@@ -14,6 +14,7 @@
 extern void fb_accelerate_init(void);
 extern void fb_forget_redirection(Oid relid);
 extern void fb_accelerate_node(ModifyTableState *node);
-extern void fb_accelerate_copy(const CopyStmt *copy);
+extern void fb_accelerate_targets(const EState *estate);
+extern void fb_accelerate_copy(Oid relid);
 
 #endif							/* FB_ACCELERATE_H */

@@ -25,6 +25,9 @@
 #define SIZE_ALONE		BLCKSZ
 #define SIZE_CONTENDED	(BLCKSZ / 64)
 
+/* Random keys rise this many times in a row once in 40,320. */
+#define RISING_TUPLES	8
+
 /* Comparing only tuples this far apart lets keys pass that are nearly in order. */
 #define SAMPLE_DISTANCE	32
 
@@ -41,6 +44,20 @@ is_in_order(Relation index, const FbState *state, Size earlier, Size later)
 						   IndexRelationGetNumberOfKeyAttributes(index)) <= 0;
 }
 
+/* Has each tuple of a batch a higher key than the one before it? */
+static bool
+rises_throughout(Relation index, const FbState *state)
+{
+	const FxEntries *batch = state->base.pending;
+
+	for (Size offset = 0, next; (next = offset + IndexTupleSize((IndexTuple) (batch->data + offset))) < batch->used; offset = next)
+	{
+		if (is_in_order(index, state, next, offset))
+			return false;
+	}
+	return true;
+}
+
 /* Look at the newest tuple of a batch that has ascended so far. */
 static inline void
 watch_order(Relation index, FbState *state, Size offset)
@@ -53,7 +70,14 @@ watch_order(Relation index, FbState *state, Size offset)
 		pending->ascending = is_in_order(index, state, pending->sample, offset);
 		pending->sample = offset;
 	}
-	if (batch->used >= (state->cache.contended_for > 0 ? SIZE_CONTENDED : SIZE_ALONE))
+
+	/*
+	 * A flush for the method's sake also ends the waiting, so it takes better
+	 * evidence.
+	 */
+	if (batch->waits && batch->count == RISING_TUPLES && rises_throughout(index, state))
+		fx_flush(&state->base, FX_FLUSH_METHOD);
+	else if (batch->used >= (state->cache.contended_for > 0 && !batch->waits ? SIZE_CONTENDED : SIZE_ALONE))
 	{
 		pending->ascending &= is_in_order(index, state, 0, offset);
 		if (pending->ascending)

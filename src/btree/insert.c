@@ -37,7 +37,7 @@ get_inserter(Relation index, Relation heap, IndexInfo *info)
 	{
 		FbInserter *inserter = MemoryContextAllocZero(info->ii_Context, sizeof(FbInserter));
 
-		fx_writer_init(&inserter->writer, index, heap, info);
+		fx_writer_init(&inserter->writer, index, heap, info, &fb_method);
 		info->ii_AmCache = inserter;
 	}
 	return info->ii_AmCache;

@@ -29,7 +29,7 @@ create_inserter(Relation rel, Relation heap, IndexInfo *info)
 {
 	FhInserter *inserter = MemoryContextAllocZero(info->ii_Context, sizeof(FhInserter));
 
-	fx_writer_init(&inserter->writer, rel, heap, info);
+	fx_writer_init(&inserter->writer, rel, heap, info, &fh_method);
 	inserter->scratch = AllocSetContextCreate(info->ii_Context, "fasthash insert",
 											  ALLOCSET_DEFAULT_SIZES);
 	info->ii_AmCache = inserter;
