@@ -36,7 +36,7 @@ mutation saved-outlives-rollback 056 ddl/retype.c \
 mutation no-directions btree_plans btree/planner.c \
 	'if (info->reverse_sort != NULL)' 'if (index != NULL)'
 mutation mirrors-speak other_plans btree/planner.c \
-	'return OidIsValid(model_of(family, InvalidOid));' 'return false;'
+	'return OidIsValid(cached_model(family, InvalidOid));' 'return false;'
 mutation no-correlation hash_plans hash/planner.c \
 	'correlation = slot.numbers[0];' ''
 mutation stale-index-commits 055 ddl/rowtype.c \

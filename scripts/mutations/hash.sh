@@ -18,7 +18,7 @@ mutation marks-outlive-vacuum 020 hash/bucket/bucket.c \
 mutation entry-vacuumed-unchecked 064 hash/vacuum.c \
 	'!fh_is_row(fh_tid_pack(tid))' 'false'
 mutation speculative-insert-waits unique_speculative hash/rows/unique.c \
-	'check->mode == UNIQUE_CHECK_PARTIAL' 'false'
+	'else if (check->mode == UNIQUE_CHECK_PARTIAL)' 'else if (false)'
 mutation deferred-check-inserts unique_keys hash/rows/unique.c \
 	'mode != UNIQUE_CHECK_EXISTING' 'true'
 mutation predicate-unchecked exclusion_reuse hash/rows/row.c \
@@ -26,7 +26,7 @@ mutation predicate-unchecked exclusion_reuse hash/rows/row.c \
 mutation no-restart-after-wait 052 hash/scan.c \
 	'scan->place = FH_BEFORE_FIRST;' ''
 mutation leaks-left 060 hash/bucket/leak.c \
-	'nfree += reclaim(index, block);' ''
+	'nfree += free_if_leaked(index, block);' ''
 mutation suspect-freed-unchecked 061 hash/bucket/leak.c \
 	'leaked = !chain_reaches(index, tree.bucket, block);' 'leaked = true;'
 mutation counting-waits 061 hash/bucket/counter.c \
@@ -50,7 +50,7 @@ mutation batch-in-a-hole 065 hash/storage/extend.c \
 mutation row-returned-twice 052 hash/scan.c \
 	'scan->restarted = true;' ''
 mutation table-fetched-by-hash 052 hash/scan.c \
-	'forward && fh_sweep_can_serve(desc)' 'false'
+	'fh_sweep_can_serve(desc)' 'false'
 mutation row-in-every-pass hash_arrays hash/scan/probe.c \
 	'probes->npasses <= 1' 'true'
 mutation array-outlives-rescan hash_arrays hash/scan/recheck.c \
@@ -100,11 +100,11 @@ mutation buffer-not-clipped buffer_moves hash/bucket/lookup.c \
 	' || tid > matches->high' ''
 mutation buffer-not-listed buffer_moves hash/scan/probe.c \
 	'owners.buffer_page != InvalidBuffer' 'false'
-mutation dense-batch-ignores-buffer 066 hash/unique_batch.c \
+mutation dense-batch-ignores-buffer 066 hash/batch.c \
 	'hash_is_free(index, owners,' \
 	'hash_is_free(index, (FhOwners) {buffered ? owners.buffer_page : InvalidBuffer, owners.bucket},'
-mutation dense-batch-buffered buffer_moves hash/unique_batch.c \
-	'!fh_batch_is_dense(&index.state->meta, count)' 'fh_has_buffer(&index.state->meta)'
+mutation dense-batch-buffered buffer_moves hash/batch.c \
+	'buffered = !ours->dense;' 'buffered = fh_has_buffer(&index->state->meta);'
 mutation buffer-vacuumed-last 066 hash/vacuum.c \
 	'vacuum_entries(vacuum);' \
 	'(void) vacuum_entries; for (uint64 h = 0; h <= PG_UINT32_MAX;) h = (uint64) vacuum_bucket(vacuum, h) + 1;
@@ -118,13 +118,13 @@ mutation bucket-generation-ignored buffer_marks hash/bucket/lookup.h \
 
 # These fail by the assertions of base/locks.h alone.
 mutation user-code-under-lock unique_upsert hash/rows/unique.c \
-	$'fh_release_owners(owners);\n\t\tverdict = judge_suspects(&check);' \
-	'verdict = judge_suspects(&check); fh_release_owners(owners);'
+	$'fh_release_owners(owners);\n\t\tverdict = compare_candidates(&check);' \
+	'verdict = compare_candidates(&check); fh_release_owners(owners);'
 mutation append-under-share-lock unique_upsert hash/rows/unique.c \
 	'entry->hash, BUFFER_LOCK_EXCLUSIVE' 'entry->hash, BUFFER_LOCK_SHARE'
 mutation bucket-before-buffer-page buffer_options hash/storage/link.c \
 	'owners.buffer_page = fh_lock_buffer_page(index, hash, mode);' \
-	'owners.bucket = lock_owner(index, FH_BUCKET_LEVEL, hash, bucket_mode, lead);
+	'owners.bucket = lock_owner(index, FH_BUCKET_LEVEL, hash, bucket_mode, pinned);
 	owners.buffer_page = fh_lock_buffer_page(index, hash, mode); return owners;'
 mutation metapage-after-bitmap hash_inspect hash/storage/overflow.c \
 	'memcpy(copy, BufferGetPage(bitmap), BLCKSZ);' \
@@ -132,7 +132,7 @@ mutation metapage-after-bitmap hash_inspect hash/storage/overflow.c \
 mutation build-sees-one-snapshot hash_build_versions hash/build/collect.c \
 	'heap, SnapshotAny,' 'heap, GetActiveSnapshot(),'
 mutation cleared-rows-kept unique_reuse hash/rows/unique.c \
-	'check->cleared.count = 0;' ';'
+	'check->cleared.count = check->dead.count = 0;' 'check->dead.count = 0;'
 
 # Callers that take the index for a btree
 mutation other-caller-trusted 058 hash/scan.c \

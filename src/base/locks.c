@@ -23,13 +23,14 @@ typedef struct FxHeldPage
 static FxHeldPage held[16];
 static int	nheld;
 
-/* An abort lets go of every page. */
+/* Empty the list at an abort, which releases every page. */
 void
 fx_forget_locked_pages(void)
 {
 	nheld = 0;
 }
 
+/* Add a page that has just been locked to the list. */
 void
 fx_note_locked(Buffer buffer, int mode, int rank)
 {
@@ -50,7 +51,7 @@ fx_note_unlocked(Buffer buffer)
 	held[i] = held[--nheld];
 }
 
-/* Returns 0 if we hold no page. */
+/* Return the highest rank of the pages that we hold, or 0 if we hold none. */
 int
 fx_highest_rank(void)
 {
@@ -62,36 +63,39 @@ fx_highest_rank(void)
 }
 
 static bool
-suffices(const FxHeldPage *page, int mode)
+is_held_in_mode(const FxHeldPage *page, int mode)
 {
 	return page->mode == mode || page->mode == BUFFER_LOCK_EXCLUSIVE;
 }
 
+/* Do we hold this page in at least the given mode? */
 bool
 fx_holds_page(Buffer buffer, int mode)
 {
 	for (int i = 0; i < nheld; i++)
 	{
-		if (held[i].buffer == buffer && suffices(&held[i], mode))
+		if (held[i].buffer == buffer && is_held_in_mode(&held[i], mode))
 			return true;
 	}
 	return false;
 }
 
+/* Do we hold some page of this rank in at least the given mode? */
 bool
 fx_holds_rank(int rank, int mode)
 {
 	for (int i = 0; i < nheld; i++)
 	{
-		if (held[i].rank == rank && suffices(&held[i], mode))
+		if (held[i].rank == rank && is_held_in_mode(&held[i], mode))
 			return true;
 	}
 	return false;
 }
 
 /*
- * A lock on a shared page holds interrupts off, which gives away those that
- * core has taken for us too.  But so does the exit of a backend.
+ * Is no page locked, by us or by core?  A lock on a shared page holds
+ * interrupts off, which reveals those that are not in our list.  But so does
+ * the exit of a backend.
  */
 bool
 fx_holds_no_page(void)

@@ -19,6 +19,7 @@
 static const FxMethod *methods[FX_MAX_METHODS];
 static int	nmethods;
 
+/* Add a method to the registry, when the library is loaded. */
 void
 fx_method_register(const FxMethod *method)
 {
@@ -38,7 +39,7 @@ fx_method_of(Relation index)
 	return NULL;
 }
 
-/* Do the index's inserts come to us?  Those of an accelerated btree do. */
+/* Is the index's aminsert one of ours?  That of an accelerated btree is. */
 bool
 fx_inserts_are_ours(Relation index)
 {
@@ -109,8 +110,9 @@ fx_describe_unique_keys(Relation index, IndexInfo *info)
 }
 
 /*
- * Could a class's function for this type enter the executor?  Arrays, records
- * and ranges count as well, since they pass the work on to their elements.
+ * Could an operator class's function for this type run a query?  One that is
+ * not written in C could.  So could those of arrays, records and ranges, since
+ * they call the functions of their elements.
  */
 bool
 fx_may_run_queries(Oid type, Oid function)

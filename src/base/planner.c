@@ -16,7 +16,10 @@
 #include "base/planner.h"
 #include "utils/lsyscache.h"
 
-/* The planner costs a path before it finds that the index cannot be scanned. */
+/*
+ * The amcostestimate of a description that cannot be scanned.  The planner
+ * costs a path before it finds that out.
+ */
 static void
 cost_nothing(PlannerInfo *root, IndexPath *path, double loops, Cost *startup,
 			 Cost *total, Selectivity *selectivity, double *correlation,
@@ -26,7 +29,10 @@ cost_nothing(PlannerInfo *root, IndexPath *path, double loops, Cost *startup,
 	*selectivity = 1;
 }
 
-/* Return a copy of info that gives no path, with opfamily for the caller to fill. */
+/*
+ * Return a copy of info from which the planner can make no path.  The caller
+ * fills in its opfamily.
+ */
 IndexOptInfo *
 fx_copy_without_scans(const IndexOptInfo *info)
 {
@@ -52,13 +58,13 @@ fx_copy_without_scans(const IndexOptInfo *info)
 List *
 fx_describe_uniqueness(PlannerInfo *root, const IndexOptInfo *info, Relation index)
 {
-	IndexOptInfo *twin;
+	IndexOptInfo *unique;
 
 	if (!info->unique || list_length(root->parse->rtable) < 2)
 		return NIL;
 
-	twin = fx_copy_without_scans(info);
-	twin->sortopfamily = NULL;
+	unique = fx_copy_without_scans(info);
+	unique->sortopfamily = NULL;
 	for (int i = 0; i < info->nkeycolumns; i++)
 	{
 		Oid			type = index->rd_opcintype[i];
@@ -68,11 +74,15 @@ fx_describe_uniqueness(PlannerInfo *root, const IndexOptInfo *info, Relation ind
 
 		if (families == NIL)
 			return NIL;
-		twin->opfamily[i] = linitial_oid(families);
+		unique->opfamily[i] = linitial_oid(families);
 	}
-	return list_make1(twin);
+	return list_make1(unique);
 }
 
+/*
+ * If the index is ours, have its method amend info, and return any further
+ * descriptions.
+ */
 static List *
 describe_index(PlannerInfo *root, IndexOptInfo *info)
 {

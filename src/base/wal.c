@@ -24,6 +24,7 @@ static char deltas[MAX_GENERIC_XLOG_PAGES][BLCKSZ];
 /* Each page as it was when it joined the record. */
 static PGAlignedBlock originals[MAX_GENERIC_XLOG_PAGES];
 
+/* Zero the space between pd_lower and pd_upper, as generic redo does. */
 static void
 zero_hole(char *page)
 {
@@ -75,9 +76,9 @@ fx_wal_add(FxWal *wal, Buffer buffer)
 	return block;
 }
 
-/* Name the 8-byte words in [from, to) in which contents differs. */
+/* Add to the block's ranges the 8-byte words in [from, to) in which contents differs. */
 static void
-name_differences(FxWalBlock *block, const char *contents, int from, int to)
+add_changed_ranges(FxWalBlock *block, const char *contents, int from, int to)
 {
 	const int	word = sizeof(uint64);
 	int			offset = TYPEALIGN_DOWN(word, from);
@@ -96,9 +97,9 @@ name_differences(FxWalBlock *block, const char *contents, int from, int to)
 }
 
 /*
- * Overwrite the page with contents, hole included, and name what differs.
- * This is for rare, large changes.  Unless the block is logged as an image,
- * the old page's header must be sound.
+ * In the record's critical section, overwrite the page with contents, hole
+ * included, and log the ranges that differ.  This is for rare, large changes.
+ * Unless the block is logged as an image, the old page's header must be sound.
  */
 void
 fx_wal_replace(FxWalBlock *block, const char *contents)
@@ -113,8 +114,8 @@ fx_wal_replace(FxWalBlock *block, const char *contents)
 		/* Compare with what a standby has. */
 		memset(block->page + before->pd_lower, 0,
 			   before->pd_upper - before->pd_lower);
-		name_differences(block, contents, keep, after->pd_lower);
-		name_differences(block, contents, after->pd_upper, BLCKSZ);
+		add_changed_ranges(block, contents, keep, after->pd_lower);
+		add_changed_ranges(block, contents, after->pd_upper, BLCKSZ);
 	}
 
 	/* The old LSN decides whether a checkpoint calls for an image. */

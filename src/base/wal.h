@@ -8,12 +8,12 @@
  * 	fx_wal_begin(&wal, index);
  * 	block = fx_wal_add(&wal, buffer);	-- each page, in lock order
  * 	fx_wal_enter(&wal);					-- nothing may fail from here
- * 	... change the page, and name each change with fx_wal_range() ...
+ * 	... change the page, and list each change with fx_wal_range() ...
  * 	fx_wal_finish(&wal);
  *
  * The caller holds every buffer exclusively throughout, and starts no other
  * record meanwhile.  Redo zeroes the hole between pd_lower and pd_upper, so a
- * byte that leaves the hole must either be zero or be named.
+ * byte that leaves the hole must either be zero or be listed.
  *
  *-------------------------------------------------------------------------
  */
@@ -57,6 +57,7 @@ extern void fx_wal_finish(FxWal *wal);
 extern void fx_wal_log_conflict(Relation index, Relation heap,
 								TransactionId horizon);
 
+/* Start an empty record.  Until fx_wal_enter(), it can simply be abandoned. */
 static inline void
 fx_wal_begin(FxWal *wal, Relation index)
 {
@@ -80,8 +81,8 @@ fx_wal_image(FxWalBlock *block)
 }
 
 /*
- * Name bytes of the page as changed.  They are read when the record is
- * finished, so this may come before or after the change.
+ * Log a range of the page's bytes.  They are read when the record is finished,
+ * so this may come before or after the change.
  */
 static inline void
 fx_wal_range(FxWalBlock *block, const void *start, Size length)
@@ -98,7 +99,7 @@ fx_wal_range(FxWalBlock *block, const void *start, Size length)
 	}
 }
 
-/* Name pd_lower and pd_upper as changed. */
+/* Log pd_lower and pd_upper. */
 static inline void
 fx_wal_bounds(FxWalBlock *block)
 {

@@ -18,6 +18,6 @@ extern void fb_init(void);
 /* planner.c */
 extern List *fb_describe_index(PlannerInfo *root, IndexOptInfo *info, Relation index);
 extern void fb_forget_models(void);
-extern bool fb_family_is_silent(Oid family);
+extern bool fb_family_overlaps_btree(Oid family);
 
 #endif							/* FASTBTREE_H */

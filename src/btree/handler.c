@@ -58,7 +58,7 @@ fb_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 static CompareType
 fb_translate_strategy(StrategyNumber strategy, Oid family)
 {
-	return fb_family_is_silent(family) ? COMPARE_INVALID : bttranslatestrategy(strategy, family);
+	return fb_family_overlaps_btree(family) ? COMPARE_INVALID : bttranslatestrategy(strategy, family);
 }
 
 const FxMethod fb_method = {

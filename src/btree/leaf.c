@@ -13,7 +13,10 @@
 #include "btree/leaf.h"
 #include "btree/write.h"
 
-/* A split that failed can leave its new page zeroed. */
+/*
+ * Does the page have btree's layout?  A split that failed can leave its new
+ * page zeroed.
+ */
 static inline bool
 is_btree_page(Page page)
 {
@@ -21,6 +24,7 @@ is_btree_page(Page page)
 		PageGetSpecialSize(page) == MAXALIGN(sizeof(BTPageOpaqueData));
 }
 
+/* Is the page a leaf that has entries, and is neither deleted nor half-dead? */
 static bool
 is_live_leaf(Page page)
 {
@@ -35,9 +39,12 @@ is_live_leaf(Page page)
 }
 
 /*
- * Is an exclusively locked leaf sure to be part of the tree?  A split that fails
- * to read the next page to the right leaves its new page filled in, but with
- * nothing that links to it.  We go against the lock order, so we do not wait.
+ * Is an exclusively locked leaf sure to be part of the tree?  A split that
+ * fails to read the next page to the right leaves its new page filled in, but
+ * with nothing that links to it.
+ *
+ * Locking the left sibling goes against btree's lock order, so we return false
+ * rather than wait for it.  The sibling does not stay locked.
  */
 static bool
 is_linked(const FbNewEntry *entry, Buffer buffer)
@@ -111,7 +118,7 @@ find_place(const FbNewEntry *entry, Page page, int *offset)
 /*
  * Insert the entry if it belongs on this page, which the caller holds
  * exclusively, and fits.  With any verdict but FB_FITS, or an error, the page
- * is unchanged.
+ * is unchanged.  It stays locked.
  */
 FbVerdict
 fb_leaf_insert(const FbNewEntry *entry, Buffer buffer)

@@ -11,7 +11,11 @@
 #include "btree/order.h"
 #include "utils/fmgroids.h"
 
-/* The function decides, since a type can have classes with other orders. */
+/*
+ * Say how to compare a column's values inline, if we can.  This goes by the
+ * comparison function and not by the type, which can have classes with other
+ * orders.
+ */
 static FbKind
 kind_of_function(Oid function)
 {
@@ -34,6 +38,7 @@ kind_of_function(Oid function)
 	}
 }
 
+/* Choose how each key column of the index is to be compared. */
 void
 fb_order_init(FbOrder *order, Relation index)
 {
@@ -54,7 +59,10 @@ fb_order_runs_queries(Relation index)
 	return false;
 }
 
-/* In a unique index, can the key of this tuple, which has nulls, be taken? */
+/*
+ * Can a tuple that has nulls violate uniqueness?  It can if they are all in
+ * INCLUDE columns, or the index is NULLS NOT DISTINCT.
+ */
 bool
 fb_nulls_can_conflict(Relation index, IndexTuple tuple)
 {
@@ -69,6 +77,7 @@ fb_nulls_can_conflict(Relation index, IndexTuple tuple)
 	return true;
 }
 
+/* Compare two values of a column, neither null, in ascending order: -1, 0 or 1. */
 static inline int
 compare_values(Relation index, int column, FbKind kind, Datum a, Datum b)
 {

@@ -17,6 +17,7 @@
 
 #define SPECIAL_OFFSET	(BLCKSZ - MAXALIGN(sizeof(BTPageOpaqueData)))
 
+/* Prepare to read all of an index, through a bulk-read buffer ring. */
 void
 fb_reader_init(FbReader *reader, Relation index)
 {
@@ -25,6 +26,7 @@ fb_reader_init(FbReader *reader, Relation index)
 	reader->nblocks = RelationGetNumberOfBlocks(index);
 }
 
+/* Is the block within the index?  The file may have grown since we last looked. */
 bool
 fb_block_exists(FbReader *reader, BlockNumber block)
 {
@@ -33,7 +35,7 @@ fb_block_exists(FbReader *reader, BlockNumber block)
 	return block < reader->nblocks;
 }
 
-/* Copy a block that exists, without looking at its contents. */
+/* Copy a block that exists, without checking it.  It is share-locked only meanwhile. */
 void
 fb_copy_page(FbReader *reader, BlockNumber block, FbPage *page)
 {
@@ -49,6 +51,10 @@ fb_copy_page(FbReader *reader, BlockNumber block, FbPage *page)
 	page->block = block;
 }
 
+/*
+ * Raise an error unless a copied page has a sound page header and btree's
+ * special space.
+ */
 static void
 check_header(FbReader *reader, FbPage *page)
 {
@@ -124,7 +130,10 @@ values_fit(Relation index, IndexTuple tuple, int ncolumns, int end)
 	return true;
 }
 
-/* A high key or a downlink, which may lack trailing columns. */
+/*
+ * Is the tuple a well-formed high key or downlink?  It may lack trailing
+ * columns, and must lack all if keyless.
+ */
 static bool
 is_sound_pivot(Relation index, IndexTuple tuple, bool keyless)
 {
@@ -147,7 +156,7 @@ is_sound_pivot(Relation index, IndexTuple tuple, bool keyless)
 	return values_fit(index, tuple, ncolumns, end);
 }
 
-/* A leaf's entry, with one TID or an ascending list of them. */
+/* Is the tuple a well-formed leaf entry, with one TID or an ascending list of them? */
 static bool
 is_sound_entry(Relation index, IndexTuple tuple)
 {
@@ -179,6 +188,10 @@ is_sound_entry(Relation index, IndexTuple tuple)
 	return values_fit(index, tuple, ncolumns, start);
 }
 
+/*
+ * Check that a page's line pointers are sound, and its tuples well formed and
+ * disjoint.
+ */
 static void
 check_items(FbReader *reader, FbPage *page)
 {

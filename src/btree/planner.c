@@ -23,7 +23,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-/* A remembered answer of model_of(). */
+/* A remembered answer of cached_model(). */
 typedef struct FbModel
 {
 	Oid			family;
@@ -34,14 +34,17 @@ typedef struct FbModel
 static List *known_models;
 static bool known_models_stale;
 
-/* Called when an operator family may have changed. */
+/* Invalidate the cache of cached_model(), as an operator family may have changed. */
 void
 fb_forget_models(void)
 {
 	known_models_stale = true;
 }
 
-/* The executor fails on an operator that the index's own family lacks. */
+/*
+ * Does family have each operator of model, under the same strategy number?
+ * The executor fails on an operator that the index's own family lacks.
+ */
 static bool
 has_all_operators(Oid family, Oid model)
 {
@@ -59,7 +62,11 @@ has_all_operators(Oid family, Oid model)
 	return result;
 }
 
-/* Find a btree family that sorts type as family does, and offers no more. */
+/*
+ * Return a btree family that sorts type as family does, and has no operator
+ * that family lacks, or InvalidOid.  The planner can be shown this model in
+ * its place.
+ */
 static Oid
 find_model(Oid family, Oid type)
 {
@@ -80,9 +87,12 @@ find_model(Oid family, Oid type)
 	return model;
 }
 
-/* Find a btree family, other than family itself, that has one of its operators. */
+/*
+ * Return a btree family that shares an operator with family, or InvalidOid if
+ * there is none or family is btree's own.
+ */
 static Oid
-find_rival(Oid family)
+find_overlapping_family(Oid family)
 {
 	CatCList   *members = SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(family));
 	Oid			rival = InvalidOid;
@@ -111,11 +121,11 @@ find_rival(Oid family)
 }
 
 /*
- * As find_model(), or with no type as find_rival(), but remembered until any
- * family's operators change.
+ * As find_model(), or with no type as find_overlapping_family(), but cached
+ * until any family's operators change.
  */
 static Oid
-model_of(Oid family, Oid type)
+cached_model(Oid family, Oid type)
 {
 	ListCell   *cell;
 	FbModel    *known;
@@ -135,7 +145,7 @@ model_of(Oid family, Oid type)
 			return known->model;
 	}
 
-	model = OidIsValid(type) ? find_model(family, type) : find_rival(family);
+	model = OidIsValid(type) ? find_model(family, type) : find_overlapping_family(family);
 
 	caller = MemoryContextSwitchTo(CacheMemoryContext);
 	known = palloc(sizeof(FbModel));
@@ -150,27 +160,30 @@ model_of(Oid family, Oid type)
 }
 
 /*
- * Should the server take no meaning from family's strategy numbers?
+ * Does the family share an operator with a btree family?  If so, it must not
+ * translate its strategy numbers for the server.
  *
- * From 18 on it learns what an operator means from the families of every
- * ordered method.  It sorts by the one with the lowest OID, and merges only
- * operators that are in the very same families, so a mirror could spoil the
- * plans of plain btrees.  Wherever btree can speak, ours are therefore silent.
+ * From 18 on, the server learns what an operator means from the families of
+ * every ordered method.  It sorts by the one with the lowest OID, and merges
+ * only operators that are in the very same families, so a mirror could spoil
+ * the plans of plain btrees.
  */
 bool
-fb_family_is_silent(Oid family)
+fb_family_overlaps_btree(Oid family)
 {
-	return OidIsValid(model_of(family, InvalidOid));
+	return OidIsValid(cached_model(family, InvalidOid));
 }
 
 /*
- * Where we cannot claim to be a btree, the planner will not read the index's
- * ends to correct a stale histogram, and ascending keys are always beyond the
- * histogram.  Return a second description of the index that serves for this
- * alone: it matches no condition and offers no scan.
+ * Return a second description of the index, which claims to be a btree but
+ * matches no condition and allows no scan.
+ *
+ * The planner reads the lowest and highest keys only of a btree, to correct a
+ * stale histogram.  Ascending keys are always beyond the histogram, so this
+ * matters where the real description cannot claim to be a btree.
  */
 static IndexOptInfo *
-describe_ends(const IndexOptInfo *info)
+describe_for_endpoints(const IndexOptInfo *info)
 {
 	IndexOptInfo *ends = fx_copy_without_scans(info);
 
@@ -193,7 +206,7 @@ substitute_models(IndexOptInfo *info)
 
 	for (int i = 0; i < info->nkeycolumns; i++)
 	{
-		Oid			model = model_of(info->opfamily[i], info->opcintype[i]);
+		Oid			model = cached_model(info->opfamily[i], info->opcintype[i]);
 
 		if (OidIsValid(model))
 			info->opfamily[i] = model;
@@ -224,6 +237,10 @@ describe_tree(IndexOptInfo *info, Relation index)
 	}
 }
 
+/*
+ * FxMethod.describe: make the planner's description of an index as like a
+ * btree's as this server allows.  Returns any further descriptions to add.
+ */
 List *
 fb_describe_index(PlannerInfo *root, IndexOptInfo *info, Relation index)
 {
@@ -243,7 +260,7 @@ fb_describe_index(PlannerInfo *root, IndexOptInfo *info, Relation index)
 			info->relam = BTREE_AM_OID;
 	}
 	else if (info->sortopfamily != NULL && info->indpred == NIL)
-		added = lappend(added, describe_ends(info));
+		added = lappend(added, describe_for_endpoints(info));
 
 	return added;
 }

@@ -44,6 +44,7 @@ typedef struct FbSorter
 								 * index's */
 } FbSorter;
 
+/* Compare the keys of two tuples with each column's sort support. */
 static int
 compare_by_supports(const FbSorter *sorter, IndexTuple a, IndexTuple b)
 {
@@ -64,6 +65,7 @@ compare_by_supports(const FbSorter *sorter, IndexTuple a, IndexTuple b)
 	return 0;
 }
 
+/* Compare two items by key, and then by TID, or by arrival if the key must be unique. */
 static inline int
 compare_items(FbSortItem x, FbSortItem y, const FbSorter *sorter)
 {
@@ -102,13 +104,17 @@ compare_items(FbSortItem x, FbSortItem y, const FbSorter *sorter)
 #define RADIX_FINISH			sort_as_numbers
 #include "base/radix_template.h"
 
+/* Return the high 32 bits for part 0, and the low ones for part 1. */
 static inline uint32
 half_of(uint64 bits, int part)
 {
 	return part == 0 ? bits >> 32 : (uint32) bits;
 }
 
-/* A null's words are those of the lowest or the highest value. */
+/*
+ * Return one word of a tuple's key.  A null's are those of the lowest or
+ * highest value.
+ */
 static inline uint32
 word_of(const FbSorter *sorter, IndexTuple tuple, FbWord word)
 {
@@ -192,7 +198,10 @@ sort_from_word(const FbSorter *sorter, FbSortItem *items, uint32 count, int word
 	}
 }
 
-/* Before 18, the server's own function for this refuses a fastbtree. */
+/*
+ * Set up sort support for a key column.  Before 18, the server's own function
+ * for this refuses a fastbtree.
+ */
 static void
 prepare_support(SortSupport support, Relation index, int column, bool abbreviate)
 {
@@ -214,6 +223,7 @@ prepare_support(SortSupport support, Relation index, int column, bool abbreviate
 										 support);
 }
 
+/* Return how many words a column supplies: 0 if it has no usable abbreviation. */
 static int
 count_words(const FbSorter *sorter, int column)
 {

@@ -96,6 +96,7 @@ compare(FbVerifier *verifier, IndexTuple a, IndexTuple b)
 	return ItemPointerCompare(a_tid, b_tid);
 }
 
+/* Read a copied page again, and say whether it is still the same. */
 static bool
 is_unchanged(FbVerifier *verifier, FbPage *page)
 {
@@ -119,6 +120,7 @@ follow_link(FbVerifier *verifier, BlockNumber from, BlockNumber to,
 				   fb_opaque(page)->btpo_level, from, level);
 }
 
+/* Check that a page's keys ascend, and that none is above its high key. */
 static void
 check_order(FbVerifier *verifier, FbPage *page)
 {
@@ -137,6 +139,7 @@ check_order(FbVerifier *verifier, FbPage *page)
 				   "Item %d is above the high key.", last);
 }
 
+/* Check that page links back to left, and that its keys are above those of left. */
 static void
 check_siblings(FbVerifier *verifier, FbPage *left, FbPage *page)
 {
@@ -170,7 +173,7 @@ check_siblings(FbVerifier *verifier, FbPage *left, FbPage *page)
  * to ceiling?  NULL stands for no bound.
  */
 static bool
-covers(FbVerifier *verifier, FbPage *child, IndexTuple floor, IndexTuple ceiling)
+covers_range(FbVerifier *verifier, FbPage *child, IndexTuple floor, IndexTuple ceiling)
 {
 	int			result;
 
@@ -191,6 +194,10 @@ covers(FbVerifier *verifier, FbPage *child, IndexTuple floor, IndexTuple ceiling
 		(result < 0 && (P_INCOMPLETE_SPLIT(fb_opaque(child)) || RecoveryInProgress()));
 }
 
+/*
+ * Check that each child of an internal page holds the keys that the page
+ * assigns to it.
+ */
 static void
 check_children(FbVerifier *verifier, FbPage *parent)
 {
@@ -209,8 +216,8 @@ check_children(FbVerifier *verifier, FbPage *parent)
 		if (P_ISHALFDEAD(fb_opaque(child)) && first == last)
 			continue;
 		if ((P_IGNORE(fb_opaque(child)) ||
-			 !covers(verifier, child, offset > first ? link : NULL,
-					 offset < last ? tuple_at(parent, offset + 1) : high_key(parent))) &&
+			 !covers_range(verifier, child, offset > first ? link : NULL,
+						   offset < last ? tuple_at(parent, offset + 1) : high_key(parent))) &&
 			is_unchanged(verifier, parent))
 			fb_corrupt(&verifier->reader, child->block,
 					   "The page does not hold the keys that its parent, block %u, assigns to it.",
@@ -254,6 +261,7 @@ check_level(FbVerifier *verifier, BlockNumber block, uint32 level)
 	return below;
 }
 
+/* Check the metapage, and then each level from the root down. */
 static void
 check_tree(FbVerifier *verifier)
 {
@@ -277,7 +285,10 @@ check_tree(FbVerifier *verifier)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Index-only scans return the included columns, which no search compares. */
+/*
+ * Do two tuples have identical INCLUDE columns?  Index-only scans return
+ * those, but no search compares them.
+ */
 static bool
 includes_match(Relation index, IndexTuple a, IndexTuple b)
 {

@@ -27,6 +27,10 @@
 #define BTREE_RECORD_SIZE	48
 #define GENERIC_RECORD_SIZE	64
 
+/*
+ * Insert a tuple at place, and log that with btree's own record.  The leaf
+ * stays locked.
+ */
 static inline void
 write_entry(Relation index, Buffer buffer, IndexTuple tuple, OffsetNumber place)
 {
@@ -55,7 +59,10 @@ write_entry(Relation index, Buffer buffer, IndexTuple tuple, OffsetNumber place)
 	END_CRIT_SECTION();
 }
 
-/* Put a tuple before the entry at place. */
+/*
+ * Check for a serializable conflict, and insert a tuple at place.  The leaf
+ * stays locked.
+ */
 void
 fb_write_entry(Relation index, Buffer buffer, IndexTuple tuple, OffsetNumber place)
 {
@@ -63,7 +70,10 @@ fb_write_entry(Relation index, Buffer buffer, IndexTuple tuple, OffsetNumber pla
 	write_entry(index, buffer, tuple, place);
 }
 
-/* Work from the last addition down, so that each line pointer moves once. */
+/*
+ * Put sorted additions on a page, within a critical section.  This works from
+ * the last one down, so that each line pointer moves once.
+ */
 static void
 put_additions(Page page, const FbAddition *additions, int count)
 {
@@ -78,6 +88,7 @@ put_additions(Page page, const FbAddition *additions, int count)
 	}
 }
 
+/* Put sorted additions on the leaf, and log them in one generic record. */
 static void
 write_together(Relation index, Buffer buffer, const FbAddition *additions, int count)
 {
@@ -104,7 +115,11 @@ write_together(Relation index, Buffer buffer, const FbAddition *additions, int c
 	fx_count(FX_LEAF_MERGES, 1);
 }
 
-/* A record that has to carry an image of the page needs nothing else. */
+/*
+ * Would one generic record be smaller than a btree record for each addition?
+ * It always is if it has to carry an image of the page, as it then needs
+ * nothing else.
+ */
 static bool
 is_smaller_together(Relation index, Buffer buffer, const FbAddition *additions, int count)
 {

@@ -51,6 +51,7 @@ smgr_bulk_start_rel(Relation rel, ForkNumber fork)
 	return state;
 }
 
+/* Log the pages that are queued, and write them, filling any gap with zeros. */
 static void
 write_pending(BulkWriteState *state)
 {
@@ -73,12 +74,14 @@ write_pending(BulkWriteState *state)
 	state->npending = 0;
 }
 
+/* Return the buffer for the next page, which must go to smgr_bulk_write() next. */
 BulkWriteBuffer
 smgr_bulk_get_buf(BulkWriteState *state)
 {
 	return (BulkWriteBuffer) state->pages[state->npending];
 }
 
+/* Queue the buffer to be written as the given block. */
 void
 smgr_bulk_write(BulkWriteState *state, BlockNumber block, BulkWriteBuffer buffer,
 				bool standard)
@@ -89,6 +92,7 @@ smgr_bulk_write(BulkWriteState *state, BlockNumber block, BulkWriteBuffer buffer
 		write_pending(state);
 }
 
+/* Write what is queued, sync the file if nothing else will, and free the state. */
 void
 smgr_bulk_finish(BulkWriteState *state)
 {

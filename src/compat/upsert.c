@@ -14,6 +14,7 @@
 #include "compat/compat.h"
 #include "compat/upsert.h"
 
+/* Open a table's indexes, and describe the unique ones for speculative insertion. */
 static void
 open_indexes(ResultRelInfo *target, FxDescribeKeys describe)
 {
@@ -25,7 +26,11 @@ open_indexes(ResultRelInfo *target, FxDescribeKeys describe)
 	}
 }
 
-/* Called for each node that writes, once the executor has started. */
+/*
+ * If the node is an upsert on a plain table and the server is older than 18,
+ * open the table's indexes before the executor does.  Call this just after
+ * ExecutorStart.
+ */
 void
 fx_open_indexes_for_upsert(ModifyTableState *node, FxDescribeKeys describe)
 {

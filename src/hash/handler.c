@@ -41,7 +41,11 @@ static bool routine_in_use = false;
 
 PG_FUNCTION_INFO_V1(fasthash_handler);
 
-/* Called for each query, once the executor has started, with fh_scans_begun from before that. */
+/*
+ * Adjust a query's scans of fasthash indexes, just after ExecutorStart: flag
+ * those that the executor rechecks, and speed up the rechecks of long arrays.
+ * scans_before is the value that fh_scans_begun had before ExecutorStart.
+ */
 void
 fh_prepare_plan(QueryDesc *query, uint64 scans_before)
 {
@@ -93,7 +97,7 @@ static const IndexAmRoutine routine = {
 	.amendscan = fh_end_scan,
 };
 
-/* The server frees what it gets. */
+/* Return the access method's routine.  It is a copy, because the server frees it. */
 Datum
 fasthash_handler(PG_FUNCTION_ARGS)
 {

@@ -16,6 +16,7 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+/* amoptions: parse an index's options into an FhOptions. */
 bytea *
 fh_parse_options(Datum options, bool validate)
 {
@@ -65,7 +66,11 @@ read_new_options(Oid index)
 	return options;
 }
 
-/* Say so if a command has just changed write_buffer.  The relcache does not know yet. */
+/*
+ * If the current command has changed write_buffer of a fasthash index, tell
+ * the user that this takes a rebuild.  relid may be any relation, and the
+ * caller has locked it.  The relcache still has the old options.
+ */
 void
 fh_notice_changed_options(Oid relid)
 {

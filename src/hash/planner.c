@@ -24,6 +24,7 @@
 /* Combining or comparing two hashes, which calls no function. */
 #define HASH_STEP_COST	(cpu_operator_cost / 10)
 
+/* Does the path have an equality or IS NULL condition for each key column? */
 static bool
 names_every_column(const IndexPath *path)
 {
@@ -43,7 +44,7 @@ names_every_column(const IndexPath *path)
 	return columns == path->indexinfo->nkeycolumns;
 }
 
-/* A scan that lacks a column looks up every hash, and fetches every row. */
+/* Cost a scan that lacks a column.  It looks up every hash, and fetches every row. */
 static void
 cost_whole_index(PlannerInfo *root, IndexPath *path, double loops, Cost *startup,
 				 Cost *total, Selectivity *selectivity, double *correlation,
@@ -82,8 +83,9 @@ column_correlation(PlannerInfo *root, const IndexOptInfo *index)
 }
 
 /*
- * The rows of one key lie together where the column follows the table's order,
- * just as for a btree, whose discount for further columns we share.
+ * Return the correlation to report for a scan.  The rows of one key lie
+ * together if the column follows the table's order, just as for a btree.  Like
+ * btree, we take three quarters of it for an index of several columns.
  */
 static double
 scan_correlation(PlannerInfo *root, const IndexOptInfo *index, const GenericCosts *costs)
@@ -119,6 +121,7 @@ add_array_passes(double combinations, Cost *startup, Cost *total)
 	*total += combinations * each;
 }
 
+/* amcostestimate: estimate the cost of an index path. */
 void
 fh_cost_estimate(PlannerInfo *root, IndexPath *path, double loops, Cost *startup,
 				 Cost *total, Selectivity *selectivity, double *correlation,
@@ -152,7 +155,10 @@ fh_cost_estimate(PlannerInfo *root, IndexPath *path, double loops, Cost *startup
 		add_array_passes(costs.num_sa_scans, startup, total);
 }
 
-/* The describe of FxMethod. */
+/*
+ * FxMethod.describe: amend the planner's description of an index.  Returns a
+ * second description if the index proves uniqueness, and otherwise NIL.
+ */
 List *
 fh_describe_index(PlannerInfo *root, IndexOptInfo *info, Relation index)
 {

@@ -32,8 +32,9 @@ typedef struct FhValidation
 	bool		valid;
 } FhValidation;
 
+/* Report a fault of the class at INFO level, as amvalidate does, and go on. */
 static void
-reject(FhValidation *validation, const char *reason)
+report_invalid(FhValidation *validation, const char *reason)
 {
 	ereport(INFO,
 			(errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
@@ -65,6 +66,7 @@ can_hash(Oid function, Oid type, bool seeded)
 		 get_typbyval(type) && get_typlen(type) == get_typlen(arguments[0]));
 }
 
+/* Check a support function, and note its type if it is a valid unseeded hash. */
 static void
 check_function(FhValidation *validation, const FormData_pg_amproc *member)
 {
@@ -72,36 +74,37 @@ check_function(FhValidation *validation, const FormData_pg_amproc *member)
 	bool		seeded = member->amprocnum == HASHEXTENDED_PROC;
 
 	if (member->amprocnum != FH_HASH_PROC && !seeded)
-		reject(validation, psprintf("Function %s has support number %d, but only %d and %d exist.",
-									name, member->amprocnum, FH_HASH_PROC, HASHEXTENDED_PROC));
+		report_invalid(validation, psprintf("Function %s has support number %d, but only %d and %d exist.",
+											name, member->amprocnum, FH_HASH_PROC, HASHEXTENDED_PROC));
 	else if (member->amproclefttype != member->amprocrighttype)
-		reject(validation, psprintf("Function %s is registered for two different types.", name));
+		report_invalid(validation, psprintf("Function %s is registered for two different types.", name));
 	else if (!can_hash(member->amproc, member->amproclefttype, seeded))
-		reject(validation, psprintf(seeded ?
-									"Function %s does not take one %s and a bigint, and return bigint." :
-									"Function %s does not take one %s and return integer.",
-									name, format_type_be(member->amproclefttype)));
+		report_invalid(validation, psprintf(seeded ?
+											"Function %s does not take one %s and a bigint, and return bigint." :
+											"Function %s does not take one %s and return integer.",
+											name, format_type_be(member->amproclefttype)));
 	else if (!seeded)
 		validation->hashable = lappend_oid(validation->hashable, member->amproclefttype);
 }
 
+/* Check an operator.  All support functions must have been checked before. */
 static void
 check_operator(FhValidation *validation, const FormData_pg_amop *member)
 {
 	const char *name = format_operator(member->amopopr);
 
 	if (member->amopstrategy != FX_EQUAL_STRATEGY || member->amoppurpose != AMOP_SEARCH)
-		reject(validation, psprintf("Operator %s is not a search operator with strategy number %d.",
-									name, FX_EQUAL_STRATEGY));
+		report_invalid(validation, psprintf("Operator %s is not a search operator with strategy number %d.",
+											name, FX_EQUAL_STRATEGY));
 	else if (!check_amop_signature(member->amopopr, BOOLOID,
 								   member->amoplefttype, member->amoprighttype))
-		reject(validation, psprintf("Operator %s has the wrong signature.", name));
+		report_invalid(validation, psprintf("Operator %s has the wrong signature.", name));
 	else if (!list_member_oid(validation->hashable, member->amoplefttype) ||
 			 !list_member_oid(validation->hashable, member->amoprighttype))
-		reject(validation, psprintf("Operator %s takes a type that has no hash function.", name));
+		report_invalid(validation, psprintf("Operator %s takes a type that has no hash function.", name));
 }
 
-/* The class's own type, and any two of the family's, must be comparable. */
+/* Check that the class's type has a hash, and any two hashable types an operator. */
 static void
 check_completeness(FhValidation *validation, Oid type)
 {
@@ -109,7 +112,7 @@ check_completeness(FhValidation *validation, Oid type)
 	ListCell   *right;
 
 	if (!list_member_oid(validation->hashable, type))
-		reject(validation, psprintf("Type %s has no hash function.", format_type_be(type)));
+		report_invalid(validation, psprintf("Type %s has no hash function.", format_type_be(type)));
 
 	foreach(left, validation->hashable)
 	{
@@ -117,13 +120,14 @@ check_completeness(FhValidation *validation, Oid type)
 		{
 			if (!OidIsValid(get_opfamily_member(validation->family, lfirst_oid(left),
 												lfirst_oid(right), FX_EQUAL_STRATEGY)))
-				reject(validation, psprintf("No operator compares %s with %s.",
-											format_type_be(lfirst_oid(left)),
-											format_type_be(lfirst_oid(right))));
+				report_invalid(validation, psprintf("No operator compares %s with %s.",
+													format_type_be(lfirst_oid(left)),
+													format_type_be(lfirst_oid(right))));
 		}
 	}
 }
 
+/* amvalidate: check an operator class and its family, and say whether they are valid. */
 bool
 fh_validate(Oid opclass)
 {

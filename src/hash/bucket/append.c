@@ -20,7 +20,10 @@
 /* A chain with less room than this, after making what room it can, grows. */
 #define MIN_ROOM	16
 
-/* Add an empty page to the end of a loaded chain. */
+/*
+ * Add an empty page to the end of a loaded chain.  The caller holds the bucket
+ * exclusively, and keeps it.  The copy in bucket does not get the new page.
+ */
 static void
 extend_chain(FhIndex *index, const FhBucket *bucket)
 {
@@ -55,7 +58,11 @@ has_room(const FhBucket *bucket)
 	return bucket->nentries + MIN_ROOM <= (bucket->noverflow + 1) * FH_CAPACITY;
 }
 
-/* Make room in a full chain, by the cheapest means that gives enough. */
+/*
+ * Make room in a full chain, by the cheapest means that gives enough: removing
+ * dead entries, moving repeated hashes to posting trees, or adding a page.
+ * The caller holds the bucket exclusively, and keeps it.
+ */
 static pg_noinline void
 make_room(FhIndex *index, Buffer buffer)
 {
@@ -70,7 +77,11 @@ make_room(FhIndex *index, Buffer buffer)
 	fh_bucket_release(&bucket);
 }
 
-/* Add entries to an exclusively locked page that has before of them. */
+/*
+ * Add count entries to an exclusively locked page, in one WAL record.  before
+ * is the number that it has now.  Unless move is NULL, the same record takes
+ * them off the move's buffer page.  The page stays locked.
+ */
 static pg_attribute_always_inline void
 append_to_page(FhIndex *index, Buffer buffer, int before,
 			   const FhEntry *entries, int count, FhMove *move)
@@ -98,7 +109,11 @@ append_to_page(FhIndex *index, Buffer buffer, int before,
 	fx_wal_finish(&wal);
 }
 
-/* Add as many entries as the first page with room takes, which may be none. */
+/*
+ * Add as many entries as fit on the chain's first page that has room, and
+ * return their number, or 0 if all pages are full.  The caller holds the
+ * bucket exclusively, and keeps it.
+ */
 static pg_attribute_always_inline int
 append_to_chain(FhIndex *index, Buffer bucket, const FhEntry *entries, int count, FhMove *move)
 {
@@ -119,7 +134,11 @@ append_to_chain(FhIndex *index, Buffer bucket, const FhEntry *entries, int count
 	return 0;
 }
 
-/* As append_to_chain(), for a bucket in which some hashes have a tree. */
+/*
+ * As append_to_chain(), for a bucket in which some hashes have a posting tree.
+ * The entries are sorted.  Either the first goes to its tree, with others for
+ * the same leaf, or those before the first that has a tree go to the chain.
+ */
 static int
 append_among_trees(FhIndex *index, Buffer bucket, const FhEntry *entries, int count, FhMove *move)
 {
@@ -176,9 +195,10 @@ fh_append(FhIndex *index, Buffer bucket, const FhEntry *entries, int count)
 }
 
 /*
- * Carry out a move that has begun.  Its entries are in the index already, so they
- * are not counted or checked for conflicts.  Should making room give the bucket
- * its first tree, the move ends there, as its entries are not sorted.
+ * Carry out a move that has begun.  Its entries are in the index already, so
+ * they are not counted or checked for conflicts.  Should making room give the
+ * bucket its first tree, the move ends there, as its entries are not sorted.
+ * The move's buffer page and bucket stay locked.
  */
 void
 fh_append_moved(FhIndex *index, FhMove *move)

@@ -16,7 +16,7 @@
 #include "hash/storage/overflow.h"
 #include "hash/storage/page.h"
 
-/* Store entries from position on, and move the page's bounds to suit. */
+/* Store entries on a page from position on, as its last ones.  This logs nothing. */
 void
 fh_put_entries(Page page, int position, const FhEntry *entries, int count)
 {
@@ -72,7 +72,10 @@ fh_close_gaps(FxWalBlock *block, const uint16 *gaps, int count)
 	fx_wal_bounds(block);
 }
 
-/* Make the page at the given depth of a chain that holds count entries. */
+/*
+ * Initialize page as the one at the given depth of a bucket's chain.  entries
+ * and count are those of the whole chain, of which the page gets its part.
+ */
 void
 fh_format_chain_page(Page page, uint32 bucket, uint32 depth,
 					 const FhEntry *entries, int count, BlockNumber next)
@@ -93,7 +96,8 @@ fh_format_chain_page(Page page, uint32 bucket, uint32 depth,
 
 /*
  * Write a chain's overflow pages to newly claimed blocks, and leave its first
- * page in first.  They are unreachable until the caller logs that.
+ * page in first.  They are unreachable until the caller logs that.  The caller
+ * holds exclusively the bucket that owns the entries.
  */
 void
 fh_write_chain(FhIndex *index, Page first, uint32 bucket,
@@ -109,7 +113,7 @@ fh_write_chain(FhIndex *index, Page first, uint32 bucket,
 	fh_format_chain_page(first, bucket, 0, entries, count, next);
 }
 
-/* Make room for more entries. */
+/* Enlarge the in-memory copy, if need be, so that more entries fit. */
 void
 fh_bucket_reserve(FhBucket *bucket, int more)
 {
@@ -151,8 +155,9 @@ fh_bucket_add_page(FhIndex *index, Buffer buffer, FhBucket *bucket)
 }
 
 /*
- * Copy the chain of a locked bucket, or a buffer page, in its order.  bucket is either zeroed or
- * holds an earlier copy, whose memory is reused.
+ * Copy the entries of a locked bucket's chain, or of a buffer page, in their
+ * order.  bucket is either zeroed or holds an earlier copy, whose memory is
+ * reused.  Only the first page is locked on return, as on entry.
  */
 void
 fh_bucket_load(FhIndex *index, Buffer buffer, FhBucket *bucket)
@@ -172,7 +177,10 @@ fh_bucket_load(FhIndex *index, Buffer buffer, FhBucket *bucket)
 	}
 }
 
-/* Fill the gaps from the end, which changes the fewest bytes. */
+/*
+ * Remove the doomed entries from the in-memory copy.  The gaps are filled from
+ * the end, so that storing the copy changes the fewest bytes.
+ */
 void
 fh_bucket_drop_doomed(FhBucket *bucket)
 {
@@ -183,6 +191,7 @@ fh_bucket_drop_doomed(FhBucket *bucket)
 	}
 }
 
+/* Lock the i'th overflow page exclusively.  The caller holds the bucket likewise. */
 static Buffer
 lock_overflow_page(FhIndex *index, const FhBucket *bucket, int i)
 {
@@ -191,7 +200,10 @@ lock_overflow_page(FhIndex *index, const FhBucket *bucket, int i)
 						  BUFFER_LOCK_EXCLUSIVE);
 }
 
-/* Free all but the first keep of the overflow pages that were loaded. */
+/*
+ * Free all but the first keep of the overflow pages that were loaded.  The
+ * caller has unlinked them, and has held the bucket exclusively since.
+ */
 void
 fh_bucket_free_overflow(FhIndex *index, FhBucket *bucket, int keep)
 {
@@ -200,9 +212,11 @@ fh_bucket_free_overflow(FhIndex *index, FhBucket *bucket, int keep)
 }
 
 /*
- * Make an exclusively locked bucket hold the copy's entries.  A short chain
- * that does not grow is rewritten in place, and needs no disk space.  Load the
- * bucket again before storing it a second time.
+ * Replace the entries of an exclusively locked bucket by those of the copy.
+ * The bucket stays locked.
+ *
+ * A short chain that does not grow is rewritten in place, and needs no disk
+ * space.  Load the bucket again before storing it a second time.
  */
 void
 fh_bucket_store(FhIndex *index, FhBucket *bucket)

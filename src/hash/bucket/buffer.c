@@ -9,9 +9,13 @@
 
 #include "hash/bucket/buffer.h"
 
-/* Have a full buffer page give away the entries of one bucket. */
+/*
+ * Make room on a full buffer page, by moving entries to the bucket that has
+ * most of them.  The caller holds that page exclusively and no other, also on
+ * return.
+ */
 static pg_noinline void
-relieve_page(FhIndex *index, Buffer buffer_page)
+move_to_one_bucket(FhIndex *index, Buffer buffer_page)
 {
 	FhMove		move;
 
@@ -31,7 +35,7 @@ fh_append_buffered(FhIndex *index, Buffer buffer_page, const FhEntry *entries, i
 	int			room;
 
 	while ((room = FH_CAPACITY - fh_page_count(BufferGetPage(buffer_page))) == 0)
-		relieve_page(index, buffer_page);
+		move_to_one_bucket(index, buffer_page);
 
 	count = fh_append(index, buffer_page, entries, Min(count, room));
 	fx_count(FX_ENTRIES_BUFFERED, count);

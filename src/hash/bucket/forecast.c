@@ -20,7 +20,10 @@
 #define MAX_SAMPLES			32
 #define ENTRIES_PER_SAMPLE	64
 
-/* Count the entries that will stay in bucket chains, and not go to posting trees. */
+/*
+ * Count the sorted entries that will stay in bucket chains, and not go to
+ * posting trees.  No page may be locked.
+ */
 static int64
 count_unposted(FhIndex *index, const FhEntry *entries, Size count)
 {
@@ -44,8 +47,9 @@ count_unposted(FhIndex *index, const FhEntry *entries, Size count)
 }
 
 /*
- * Estimate how many of the entries have a hash that is new to a unique index.  Any
- * other is likely to take the place of a deleted row's entry.
+ * Estimate how many of the entries have a hash that is new to a unique index.
+ * Any other is likely to take the place of a deleted row's entry.  No page may
+ * be locked.
  */
 static int64
 sample_new_hashes(FhIndex *index, const FhEntry *entries, Size count)
@@ -68,7 +72,10 @@ sample_new_hashes(FhIndex *index, const FhEntry *entries, Size count)
 	return (int64) count * absent / samples;
 }
 
-/* Return for how many of count sorted entries the index should grow.  No page may be locked. */
+/*
+ * Estimate how many of count sorted entries will need new room in the buckets.
+ * No page may be locked.
+ */
 int64
 fh_forecast_growth(FhIndex *index, const FhEntry *entries, Size count)
 {

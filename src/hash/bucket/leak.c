@@ -3,8 +3,8 @@
  * leak.c
  *	  Taking back pages that an error or a crash left unlinked.
  *
- * A claimed page that VACUUM's walk did not reach is only a suspect: it may
- * have been claimed behind the walk.  But it is stamped with its owner, whose
+ * A claimed page that VACUUM's walk did not reach need not have leaked: it may
+ * have been claimed behind the walk.  But its header names its owner, whose
  * bucket is locked from claim to link and from unlink to free.  Under that
  * lock, a page that is claimed and unreachable has leaked.
  *
@@ -19,7 +19,10 @@
 #include "hash/storage/overflow.h"
 #include "hash/storage/page.h"
 
-/* Start a census in which the pages that cannot leak are accounted for. */
+/*
+ * Start a bitmap of the blocks that VACUUM has reached.  Buckets' first pages
+ * and buffer pages cannot leak, so they count as reached from the start.
+ */
 void
 fh_census_begin(FhCensus *census, const FhMeta *meta)
 {
@@ -35,6 +38,7 @@ fh_census_begin(FhCensus *census, const FhMeta *meta)
 	}
 }
 
+/* Is block in the chain of a bucket?  The caller holds the bucket, and keeps it. */
 static bool
 chain_reaches(FhIndex *index, Buffer bucket, BlockNumber block)
 {
@@ -46,7 +50,11 @@ chain_reaches(FhIndex *index, Buffer bucket, BlockNumber block)
 	return reached;
 }
 
-/* Search the tree's inner pages just above the given depth for a link to block. */
+/*
+ * Is block, a posting page of the given depth, part of the tree?  This
+ * searches the inner pages just above that depth.  The caller holds the tree's
+ * bucket.
+ */
 static bool
 tree_reaches(const FhTree *tree, BlockNumber block, uint32 depth)
 {
@@ -72,31 +80,35 @@ tree_reaches(const FhTree *tree, BlockNumber block, uint32 depth)
 	return reached;
 }
 
+/* Return a copy of any block's header.  The page is locked only meanwhile. */
 static FhPageHead
-read_stamp(FhIndex *index, BlockNumber block)
+read_page_head(FhIndex *index, BlockNumber block)
 {
 	Buffer		buffer = fh_read_page(index, block);
-	FhPageHead	stamp;
+	FhPageHead	head;
 
 	fx_lock_page(buffer, BUFFER_LOCK_SHARE, FH_RANK_UNUSED);
-	stamp = *fh_head(BufferGetPage(buffer));
+	head = *fh_head(BufferGetPage(buffer));
 	fx_release_page(buffer);
 
-	return stamp;
+	return head;
 }
 
-/* Free a suspect if it has leaked, and say whether it had. */
+/*
+ * Free a claimed page that VACUUM did not reach, if it has indeed leaked, and
+ * say whether it had.  No page may be locked.
+ */
 static bool
-reclaim(FhIndex *index, BlockNumber block)
+free_if_leaked(FhIndex *index, BlockNumber block)
 {
-	FhPageHead	stamp = read_stamp(index, block);
+	FhPageHead	head = read_page_head(index, block);
 	FhPageHead	again;
-	FhTree		tree = {index, InvalidBuffer, stamp.owner};
+	FhTree		tree = {index, InvalidBuffer, head.owner};
 	bool		leaked;
 
-	if (stamp.kind == FH_OVERFLOW && stamp.owner > 0 && stamp.owner < 2 * FH_MAX_BUCKETS)
-		tree.hash = fh_bucket_first_hash(stamp.owner);
-	else if (stamp.kind != FH_POSTING)
+	if (head.kind == FH_OVERFLOW && head.owner > 0 && head.owner < 2 * FH_MAX_BUCKETS)
+		tree.hash = fh_bucket_first_hash(head.owner);
+	else if (head.kind != FH_POSTING)
 		return false;
 
 	/*
@@ -104,11 +116,11 @@ reclaim(FhIndex *index, BlockNumber block)
 	 * by another bucket.  So all that we saw has to be seen again under it.
 	 */
 	tree.bucket = fh_lock_bucket(index, tree.hash, BUFFER_LOCK_EXCLUSIVE);
-	again = read_stamp(index, block);
-	leaked = again.kind == stamp.kind && again.owner == stamp.owner &&
+	again = read_page_head(index, block);
+	leaked = again.kind == head.kind && again.owner == head.owner &&
 		fh_page_is_claimed(index, block);
 
-	if (leaked && stamp.kind == FH_OVERFLOW)
+	if (leaked && head.kind == FH_OVERFLOW)
 		leaked = !chain_reaches(index, tree.bucket, block);
 	else if (leaked)
 	{
@@ -128,8 +140,8 @@ reclaim(FhIndex *index, BlockNumber block)
 }
 
 /*
- * Free the leaked pages, and return how many pages are free.  This ends the
- * census.  No page may be locked.
+ * Free the leaked pages, and return how many pages are free.  This frees the
+ * census's memory too.  No page may be locked.
  */
 BlockNumber
 fh_reclaim_leaks(FhIndex *index, FhCensus *census)
@@ -152,7 +164,7 @@ fh_reclaim_leaks(FhIndex *index, FhCensus *census)
 		else if (!fh_bit(census->seen, block))
 		{
 			fx_vacuum_delay_point();
-			nfree += reclaim(index, block);
+			nfree += free_if_leaked(index, block);
 		}
 	}
 

@@ -16,7 +16,7 @@
 /* The most leaves of dead entries that one search passes over under its lock. */
 #define MAX_DEAD_LEAVES		64
 
-/* Any memory that matches comes to need is taken from the current context. */
+/* Start an empty list of TIDs.  If it grows, it does so in the current memory context. */
 void
 fh_matches_init(FhMatches *matches)
 {
@@ -45,6 +45,7 @@ fh_matches_enlarge(FhMatches *matches)
 	matches->allocated *= 2;
 }
 
+/* Check a TID from buffer's page, and list it if it is in range and not to be skipped. */
 static inline void
 add_match(FhIndex *index, Buffer buffer, FhMatches *matches,
 		  const ItemPointerData *found, bool skip)
@@ -61,7 +62,7 @@ add_match(FhIndex *index, Buffer buffer, FhMatches *matches,
 		fh_matches_add(matches, tid);
 }
 
-/* If all of a posting leaf's TIDs are marked, count them as skipped. */
+/* Are all TIDs of a locked posting leaf marked dead?  If so, count them as skipped. */
 static bool
 skip_dead_leaf(Buffer leaf)
 {
@@ -91,9 +92,10 @@ skip_dead_leaf(Buffer leaf)
 }
 
 /*
- * From the path's leaf, which is dead and not locked, go on through its
- * siblings to one that is not dead.  Returns that, locked and as the path's
- * leaf, or invalid if the search should end with the path's leaf.
+ * Advance the path from its leaf, whose TIDs are all marked dead, through that
+ * leaf's siblings to one that has a live TID.  Returns that, share-locked, or
+ * InvalidBuffer if the search should end with the leaf at which the path then
+ * stands.  The caller holds the bucket, and no page of the tree.
  */
 static Buffer
 pass_dead_leaves(const FhTree *tree, FhPath *path, bool forward)
@@ -124,6 +126,11 @@ pass_dead_leaves(const FhTree *tree, FhPath *path, bool forward)
 	return leaf;
 }
 
+/*
+ * List the TIDs of the posting leaf that covers from, or of the next one that
+ * is not all dead, and narrow the range of matches to end with that leaf.  The
+ * caller holds the bucket; no page of the tree stays locked.
+ */
 static void
 find_in_tree(const FhTree *tree, FhTid from, bool forward, bool skip_marked,
 			 FhMatches *matches)
@@ -156,6 +163,7 @@ find_in_tree(const FhTree *tree, FhTid from, bool forward, bool skip_marked,
 	fx_release_page(leaf);
 }
 
+/* List the TIDs that a locked chain page or buffer page has for hash. */
 static pg_attribute_always_inline void
 find_on_page(FhIndex *index, Buffer buffer, uint32 hash, bool skip_marked, FhMatches *matches)
 {
@@ -168,9 +176,11 @@ find_on_page(FhIndex *index, Buffer buffer, uint32 hash, bool skip_marked, FhMat
 }
 
 /*
- * Copy a hash's TIDs, unsorted, starting at from and going in one direction.
- * They span one posting leaf, if there is any, so matches may end short of the
- * last TID, or of the first.
+ * Copy a hash's TIDs into matches, unsorted, starting at from and going in one
+ * direction.  The caller holds the hash's owners, and keeps them.
+ *
+ * If the hash has a posting tree, one call covers only one leaf.  matches->low
+ * and high give the range that it covered.
  */
 void
 fh_find(FhIndex *index, FhOwners owners, uint32 hash, FhTid from, bool forward,
@@ -209,6 +219,7 @@ fh_find(FhIndex *index, FhOwners owners, uint32 hash, FhTid from, bool forward,
 	}
 }
 
+/* Set the dead mark at position if tid is among the sorted tids. */
 static inline void
 mark_if_listed(uint8 *marks, int position, const ItemPointerData *tid,
 			   const FhTid *tids, int count)
@@ -220,6 +231,7 @@ mark_if_listed(uint8 *marks, int position, const ItemPointerData *tid,
 	}
 }
 
+/* Mark those entries of hash on a locked page whose TIDs are among the sorted tids. */
 static void
 mark_on_page(Page page, uint32 hash, const FhTid *tids, int count)
 {
@@ -228,8 +240,9 @@ mark_on_page(Page page, uint32 hash, const FhTid *tids, int count)
 }
 
 /*
- * Mark entries of one fh_find(), given in order, whose rows are dead to all.
- * Their owners must have kept their numbers and generations since.
+ * Mark entries whose rows are dead to all transactions.  The tids are sorted,
+ * and come from one call of fh_find().  The caller holds the hash's owners,
+ * which must have kept their numbers and generations since that call.
  *
  * A share lock is enough, as the worst that a race does is lose a mark.  The
  * page is not dirtied, so eviction loses marks too.

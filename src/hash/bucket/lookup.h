@@ -49,6 +49,7 @@ fh_matches_add(FhMatches *matches, FhTid tid)
 	matches->tids[matches->count++] = tid;
 }
 
+/* Return the number and generation of a locked bucket or buffer page. */
 static inline FhPageVersion
 fh_page_version(Buffer buffer)
 {

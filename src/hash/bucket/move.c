@@ -19,13 +19,14 @@
 /* About the most hashes that go to a bucket with trees, where each may need a page. */
 #define HASHES_AMONG_TREES	128
 
-#define ST_SORT				sort_falling
+#define ST_SORT				sort_descending
 #define ST_ELEMENT_TYPE		uint16
 #define ST_COMPARE(a, b)	((int) *(b) - (int) *(a))
 #define ST_SCOPE			static
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
+/* Compare the entries at two positions of a page, by hash and then TID. */
 static inline int
 compare_at(Page page, int a, int b)
 {
@@ -44,8 +45,8 @@ compare_at(Page page, int a, int b)
 #include "lib/sort_template.h"
 
 /*
- * Note in tally_of which tally each entry of a full page counts towards, by its
- * bucket.  Returns the highest tally's number.
+ * Count a full page's entries by bucket number modulo TALLIES.  Stores each
+ * entry's remainder in tally_of, and returns the most frequent one.
  */
 static uint16
 tally_buckets(Page page, uint32 nbuckets, uint16 *tally_of)
@@ -67,8 +68,9 @@ tally_buckets(Page page, uint32 nbuckets, uint16 *tally_of)
 }
 
 /*
- * List, in falling order, the positions of the bucket that has most of a full
- * page's entries.  Those of a few other buckets may be among them.
+ * List, in descending order, the positions of the entries for the bucket that
+ * has most of a full page's, and return their number.  Those of a few other
+ * buckets may be among them.
  */
 static int
 list_fullest(Page page, uint32 nbuckets, uint16 *positions)
@@ -91,11 +93,12 @@ list_fullest(Page page, uint32 nbuckets, uint16 *positions)
 }
 
 /*
- * Keep to a share of a move's hashes, if they can be too many.  Each goes whole,
- * so that its tree gets its TIDs in order, and its leaves stay full.
+ * Reduce a move to about HASHES_AMONG_TREES hashes, if it may have more.  A
+ * hash keeps all of its entries or none, so that its tree gets its TIDs in
+ * order, and its leaves stay full.
  */
 static void
-thin_out(FhMove *move, const uint16 *tags)
+limit_hashes(FhMove *move, const uint16 *tags)
 {
 	uint16		mask = pg_nextpower2_32(1 + (move->count - 1) / HASHES_AMONG_TREES) - 1;
 	uint16		share = tags[move->positions[0]] & mask;
@@ -110,8 +113,9 @@ thin_out(FhMove *move, const uint16 *tags)
 }
 
 /*
- * Choose the entries that a full, exclusively locked buffer page is to give away,
- * at least one, and lock their bucket.  The caller holds no other page.
+ * Choose at least one entry to move off a full buffer page, and lock their
+ * bucket exclusively.  The caller holds the buffer page exclusively, and no
+ * other page.  Both stay locked.
  */
 void
 fh_move_begin(FhIndex *index, Buffer buffer_page, FhMove *move)
@@ -141,7 +145,7 @@ fh_move_begin(FhIndex *index, Buffer buffer_page, FhMove *move)
 	move->sorted = (bucket->flags & FH_HAS_POINTERS) != 0;
 	if (move->sorted)
 	{
-		thin_out(move, fh_tags(page));
+		limit_hashes(move, fh_tags(page));
 		sort_by_entry(move->positions, move->count, page);
 	}
 	for (int i = 0; i < move->count; i++)
@@ -149,9 +153,9 @@ fh_move_begin(FhIndex *index, Buffer buffer_page, FhMove *move)
 }
 
 /*
- * Give a new record the pages of a move to target, and return target's block.
- * Redo locks them as a reader does, and so needs the bucket's first page even if
- * that does not change.
+ * Add the pages of a move to a new WAL record, and return the block of target,
+ * the page that receives the entries.  Redo locks the pages as a reader does,
+ * and so needs the bucket's first page even if that does not change.
  */
 FxWalBlock *
 fh_move_add_pages(FxWal *wal, const FhMove *move, Buffer target)
@@ -162,9 +166,9 @@ fh_move_add_pages(FxWal *wal, const FhMove *move, Buffer target)
 	return fx_wal_add(wal, target);
 }
 
-/* An entry that is yet to move may be the one that has filled a gap. */
+/* Note that a page's entry has changed position, in case it is yet to be moved. */
 static void
-follow_entry(FhMove *move, int from, int to)
+update_position(FhMove *move, int from, int to)
 {
 	for (int i = move->done; i < move->count; i++)
 	{
@@ -177,8 +181,9 @@ follow_entry(FhMove *move, int from, int to)
 }
 
 /*
- * Within that record, take the move's next count entries off the buffer page.
- * They have been added from position on to a page that has the given marks.
+ * In the critical section of a move's record, take the next count entries off
+ * the buffer page.  The caller has added them from position on to a page whose
+ * dead marks are at marks.
  *
  * No entry leaves the index, so no generation advances, and marks stay true.
  */
@@ -198,7 +203,7 @@ fh_move_take(FxWal *wal, FhMove *move, int count, uint8 *marks, int position)
 	move->done += count;
 
 	if (move->sorted)
-		sort_falling(gaps, count);
+		sort_descending(gaps, count);
 	memcpy(kept, fh_entry_marks(page), sizeof(kept));
 	for (int i = 0; i < count; i++, last--)
 	{
@@ -207,7 +212,7 @@ fh_move_take(FxWal *wal, FhMove *move, int count, uint8 *marks, int position)
 			fh_set_bit(kept, gaps[i]);
 		fh_clear_bit(kept, last);
 		if (move->sorted)
-			follow_entry(move, last, gaps[i]);
+			update_position(move, last, gaps[i]);
 	}
 
 	fh_close_gaps(&wal->blocks[0], gaps, count);

@@ -13,7 +13,7 @@
 typedef struct FhMove
 {
 	FhOwners	owners;			/* both locked exclusively */
-	bool		sorted;			/* by hash and TID, or else by falling
+	bool		sorted;			/* by hash and TID, or else by descending
 								 * position */
 	int			count;
 	int			done;			/* so many of the entries have moved */

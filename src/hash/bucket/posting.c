@@ -11,7 +11,10 @@
 #include "hash/storage/link.h"
 #include "hash/storage/page.h"
 
-/* Return the root of the hash's posting tree, or invalid if it has none. */
+/*
+ * Return the root of the hash's posting tree, or InvalidBlockNumber if it has
+ * none.  The caller holds the hash's bucket, and keeps it.
+ */
 BlockNumber
 fh_find_root(FhIndex *index, Buffer bucket, uint32 hash)
 {
@@ -75,7 +78,7 @@ choose_branch(Page page, FhTid tid)
 	return low;
 }
 
-/* Continue a path through a branch of its locked inner page at depth. */
+/* Extend a path from its locked inner page at depth to the child of branch taken. */
 void
 fh_path_take(FhPath *path, int depth, Page page, int taken)
 {
@@ -89,7 +92,11 @@ fh_path_take(FhPath *path, int depth, Page page, int taken)
 		fh_tid_pack(&branch[1].low) - 1 : path->high[depth];
 }
 
-/* Return the leaf whose range holds tid, locked, and the path to it. */
+/*
+ * Return the leaf whose range holds tid, locked in mode, and fill in the path
+ * to it.  The caller holds the bucket in at least that mode.  No inner page
+ * stays locked.
+ */
 Buffer
 fh_tree_descend(const FhTree *tree, FhTid tid, int mode, FhPath *path)
 {
@@ -114,7 +121,7 @@ fh_tree_descend(const FhTree *tree, FhTid tid, int mode, FhPath *path)
 	return buffer;
 }
 
-/* Lock a page of the path. */
+/* Lock the path's page at depth.  The caller holds the bucket in at least that mode. */
 Buffer
 fh_tree_lock(const FhTree *tree, const FhPath *path, int depth, int mode)
 {
@@ -154,7 +161,7 @@ fh_node_read(FhIndex *index, Buffer buffer, FhNode *node)
 	}
 }
 
-/* Make a posting page of count of the node's items, from first on. */
+/* Initialize page as a posting page with count of the node's items, from first on. */
 void
 fh_node_format(Page page, uint32 hash, const FhNode *node, int first, int count)
 {
@@ -206,6 +213,7 @@ fh_tree_store(const FhTree *tree, Buffer upper, const FhNode *above,
 		fx_release_page(wal.blocks[i].buffer);
 }
 
+/* Give the tree that is being built a new top level, with an empty page. */
 static void
 open_level(FhTreeBuilder *builder, int depth)
 {
@@ -216,6 +224,7 @@ open_level(FhTreeBuilder *builder, int depth)
 	builder->nodes[depth]->count = 0;
 }
 
+/* Start to build a posting tree.  sink writes each page, and returns its block. */
 void
 fh_tree_begin(FhTreeBuilder *builder, uint32 hash, FhPageSink sink, void *sink_arg)
 {
@@ -226,6 +235,7 @@ fh_tree_begin(FhTreeBuilder *builder, uint32 hash, FhPageSink sink, void *sink_a
 	open_level(builder, 0);
 }
 
+/* Write a node through the sink, empty it, and return its block. */
 static BlockNumber
 emit_node(FhTreeBuilder *builder, FhNode *node)
 {
@@ -253,6 +263,7 @@ close_node(FhTreeBuilder *builder, int depth)
 	parent->children[parent->count++] = emit_node(builder, node);
 }
 
+/* Add a TID, which must be above all before it, to the tree that is being built. */
 void
 fh_tree_add(FhTreeBuilder *builder, FhTid tid)
 {

@@ -16,6 +16,7 @@
 #include "hash/storage/overflow.h"
 #include "hash/storage/page.h"
 
+/* An FhPageSink that writes to a free page of the index, by fh_claim_page(). */
 static BlockNumber
 claim_sink(void *index, Page page)
 {
@@ -98,7 +99,11 @@ shed_leaf(const FhTree *tree, Buffer leaf, FhNode *node)
 	return doomed >= FH_STRIDE;
 }
 
-/* Move the root's contents to a new page, which becomes its only child. */
+/*
+ * Move the root's contents to a new page, which becomes its only child.  The
+ * caller holds the bucket exclusively, and no page of the tree.  node is
+ * scratch space.
+ */
 static void
 raise_root(const FhTree *tree, const FhPath *path, FhNode *node)
 {
@@ -133,7 +138,11 @@ choose_split(const FhNode *node, const FhPath *path, FhTid tid)
 	return node->count / 2;
 }
 
-/* Split the path's page at depth.  above is a copy of its locked parent. */
+/*
+ * Split the path's page at depth, to make room for tid.  parent is locked
+ * exclusively and has room, and above is a copy of it.  This releases the
+ * parent; only the bucket stays locked.  node is scratch space.
+ */
 static void
 split_page(const FhTree *tree, const FhPath *path, int depth, FhTid tid,
 		   Buffer parent, FhNode *above, FhNode *node)
@@ -164,7 +173,11 @@ split_page(const FhTree *tree, const FhPath *path, int depth, FhTid tid,
 	fh_tree_store(tree, parent, above, buffer, node);
 }
 
-/* Split the lowest page of the path whose parent has room. */
+/*
+ * Split the lowest page of the path whose parent has room, or else add a
+ * level.  The caller holds the bucket exclusively and no page of the tree, and
+ * has to descend again.  nodes is scratch space for two.
+ */
 static void
 grow_tree(const FhTree *tree, const FhPath *path, FhTid tid, FhNode *nodes)
 {
@@ -183,7 +196,11 @@ grow_tree(const FhTree *tree, const FhPath *path, FhTid tid, FhNode *nodes)
 	raise_root(tree, path, &nodes[0]);
 }
 
-/* Return the leaf for tid, locked exclusively and with room. */
+/*
+ * Return the leaf for tid, locked exclusively and with room for a TID, after
+ * removing dead TIDs or splitting if need be.  The caller holds the bucket
+ * exclusively.
+ */
 static Buffer
 lock_leaf_with_room(const FhTree *tree, FhTid tid, FhPath *path)
 {
@@ -207,7 +224,8 @@ lock_leaf_with_room(const FhTree *tree, FhTid tid, FhPath *path)
 /*
  * Add the first of count sorted entries, and as many after it as go to the
  * same leaf.  Returns their number.  Nothing can fail once they are written.
- * They are the next ones of move, unless that is NULL.
+ * They are the next ones of move, unless that is NULL.  The caller holds the
+ * bucket exclusively, and keeps it.
  */
 int
 fh_tree_append(const FhTree *tree, const FhEntry *entries, int count, FhMove *move)

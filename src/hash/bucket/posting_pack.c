@@ -15,7 +15,11 @@
 #include "hash/storage/overflow.h"
 #include "hash/storage/page.h"
 
-/* Move the path's page at depth into its left sibling, if it fits there. */
+/*
+ * Merge the path's page at depth into its left sibling if it fits there, and
+ * say whether it did.  The caller holds the bucket exclusively and no page of
+ * the tree, also on return.  nodes is scratch space for three.
+ */
 static bool
 merge_left(const FhTree *tree, const FhPath *path, int depth, FhNode *nodes)
 {
@@ -71,7 +75,10 @@ merge_left(const FhTree *tree, const FhPath *path, int depth, FhNode *nodes)
 	return true;
 }
 
-/* If the root has just one child, let it take that child's contents. */
+/*
+ * If the root has just one child, move that child's contents into the root,
+ * free the child, and return true.  Locks are as for merge_left().
+ */
 static bool
 lower_root(const FhTree *tree, const FhPath *path, FhNode *node)
 {
@@ -94,7 +101,10 @@ lower_root(const FhTree *tree, const FhPath *path, FhNode *node)
 	return true;
 }
 
-/* Merge the pages on the way to tid with those to their left, where they fit. */
+/*
+ * Merge the pages on the way to tid with those to their left, where they fit.
+ * The caller holds the bucket exclusively, and keeps it.
+ */
 void
 fh_tree_pack(const FhTree *tree, FhTid tid)
 {
@@ -122,7 +132,8 @@ fh_tree_pack(const FhTree *tree, FhTid tid)
 
 /*
  * If a tree has few TIDs left, put them back into its bucket and return their
- * number.  Otherwise return -1.
+ * number.  Otherwise return -1.  The caller holds the bucket exclusively, and
+ * keeps it.
  */
 int
 fh_tree_dissolve(const FhTree *tree)

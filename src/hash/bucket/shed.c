@@ -3,7 +3,7 @@
  * shed.c
  *	  Removing dead entries to make room, without VACUUM.
  *
- * Two kinds of entry are put to the table, which has the last word: those that
+ * Only the table can confirm that a row is dead.  We check the entries that
  * a scan has marked, and, when rows are being updated, those that share their
  * hash with another and so may be of an old version.
  *
@@ -17,13 +17,13 @@
 #include "hash/bucket/shed.h"
 #include "utils/snapmgr.h"
 
-/* Entries put to the table at a time. */
+/* Entries that are checked against the table at a time: a slice. */
 #define SLICE				32
 
-/* Marked entries that are put to it under one lock.  The others can wait. */
+/* Marked entries that are checked under one lock.  The others can wait. */
 #define MAX_MARKED			4096
 
-/* Guessing ends when fewer than one in this many guesses is right ... */
+/* The search for old versions ends when fewer than one in this many is dead ... */
 #define MIN_YIELD			8
 
 /* ... or when it has had to read this many of the table's pages. */
@@ -59,9 +59,13 @@ first_dead(const FhShedding *shedding)
 	return i;
 }
 
-/* Doom those entries of the slice whose rows nobody can see. */
+/*
+ * Look up the slice's rows in the table, set doomed on the entries whose rows
+ * nobody can see, and empty the slice.  This locks table pages under the
+ * bucket's lock.
+ */
 static void
-ask_table(FhShedding *shedding)
+check_slice(FhShedding *shedding)
 {
 	TM_IndexDelete tids[SLICE];
 	TM_IndexStatus status[SLICE] = {{0}};
@@ -103,9 +107,9 @@ ask_table(FhShedding *shedding)
 	}
 }
 
-/* Add an entry to the slice.  Returns true if that got the table asked. */
+/* Add an entry to the slice.  If that fills it, check it and return true. */
 static bool
-consider(FhShedding *shedding, FhEntry *entry)
+add_to_slice(FhShedding *shedding, FhEntry *entry)
 {
 	if (fh_is_pointer(&entry->tid))
 		return false;
@@ -120,11 +124,11 @@ consider(FhShedding *shedding, FhEntry *entry)
 	shedding->slice[shedding->nslice++] = entry;
 	if (shedding->nslice < SLICE)
 		return false;
-	ask_table(shedding);
+	check_slice(shedding);
 	return true;
 }
 
-/* A buffer lock holds interrupts off, so we have to give way by ourselves. */
+/* Is a cancel waiting?  A buffer lock holds interrupts off, so we must stop ourselves. */
 static bool
 cancel_is_pending(void)
 {
@@ -137,8 +141,13 @@ pages_read(void)
 	return pgBufferUsage.shared_blks_read + pgBufferUsage.local_blks_read;
 }
 
+/*
+ * Check the entries that share their tag with another, as the versions of an
+ * updated row do.  Stops when too few turn out dead, or too many pages are
+ * read.
+ */
 static void
-guess_old_versions(FhShedding *shedding, FhEntry *entries, int count)
+doom_old_versions(FhShedding *shedding, FhEntry *entries, int count)
 {
 	uint8		seen[(PG_UINT16_MAX + 1) / 8] = {0};
 	uint8		repeated[(PG_UINT16_MAX + 1) / 8] = {0};
@@ -158,18 +167,19 @@ guess_old_versions(FhShedding *shedding, FhEntry *entries, int count)
 	{
 		if (entries[i].marked || !fh_bit(repeated, (uint16) entries[i].hash))
 			continue;
-		if (consider(shedding, &entries[i]) &&
+		if (add_to_slice(shedding, &entries[i]) &&
 			((shedding->doomed - known) * MIN_YIELD < shedding->asked ||
 			 pages_read() > read_limit || cancel_is_pending()))
 			break;
 	}
-	ask_table(shedding);
+	check_slice(shedding);
 }
 
 /*
- * Set doomed on entries that can go, and return how many those are.  They are
- * copies from the given block on, of a bucket that stays exclusively locked
- * until they are removed.  Standbys have been warned when this returns.
+ * Set doomed on the entries whose rows are dead, and return their number.
+ * They are copies of those from the given block on, in a bucket that the
+ * caller holds exclusively until it has removed them.  This logs the recovery
+ * conflict that must precede the removal.
  */
 int
 fh_doom_dead(FhIndex *index, BlockNumber block, FhEntry *entries, int count)
@@ -182,14 +192,14 @@ fh_doom_dead(FhIndex *index, BlockNumber block, FhEntry *entries, int count)
 
 	for (int i = 0; i < count; i++)
 	{
-		if (entries[i].marked && consider(&shedding, &entries[i]) &&
+		if (entries[i].marked && add_to_slice(&shedding, &entries[i]) &&
 			(shedding.asked >= MAX_MARKED || cancel_is_pending()))
 			break;
 	}
-	ask_table(&shedding);
+	check_slice(&shedding);
 
 	if (index->updating && !cancel_is_pending())
-		guess_old_versions(&shedding, entries, count);
+		doom_old_versions(&shedding, entries, count);
 
 	if (shedding.doomed > 0)
 	{

@@ -63,11 +63,15 @@ partition(FhEntry *entries, int count, uint32 bucket)
 }
 
 /*
- * Replace a loaded, exclusively locked bucket or buffer page by its two halves.  live is the
- * index's estimated number of live entries, or negative if none seems dead.
+ * Replace a loaded bucket or buffer page by its two halves, in one WAL record
+ * with the metapage.  live is the index's estimated number of live entries, or
+ * negative if none seems dead.
+ *
+ * The caller holds the page exclusively, and keeps it; it is then the lower
+ * half.
  */
 static void
-switch_to_halves(FhIndex *index, FhLevel level, FhBucket *bucket, int64 live)
+write_halves(FhIndex *index, FhLevel level, FhBucket *bucket, int64 live)
 {
 	FhMeta	   *copy = &index->state->meta;
 	uint32		number = bucket->number;
@@ -112,13 +116,14 @@ switch_to_halves(FhIndex *index, FhLevel level, FhBucket *bucket, int64 live)
 	fx_release_page(added->buffer);
 	fx_count(level == FH_BUCKET_LEVEL ? FX_SPLITS : FX_BUFFER_SPLITS, 1);
 
-	/* The old pages' stamp leads to the lower half, which we still hold. */
+	/* The old pages' owner leads VACUUM to the lower half, which we hold. */
 	fh_bucket_free_overflow(index, bucket, 0);
 }
 
 /*
- * Record that the index has about live entries that are not dead, and say
- * whether it is large enough as it is.
+ * Record on the metapage that about live entries are not dead, and say whether
+ * the buckets have room for those and incoming more.  This locks and releases
+ * the metapage.
  */
 static bool
 is_large_enough(FhIndex *index, int64 live, int64 incoming)
@@ -180,7 +185,7 @@ fh_split(FhIndex *index, FhLevel level, int64 incoming, bool wait)
 	/*
 	 * A bucket is a fair sample of the index.  If it has dead entries so have
 	 * the others, which will shed them when they fill up.  The sample leaves
-	 * out what waits in a write buffer, which thus passes for dead: neither
+	 * out what waits in a write buffer, which thus counts as dead: neither
 	 * needs room in the buckets.
 	 */
 	fh_bucket_load(index, buffer, &bucket);
@@ -190,7 +195,7 @@ fh_split(FhIndex *index, FhLevel level, int64 incoming, bool wait)
 	if (live >= 0 && is_large_enough(index, live, incoming))
 		fx_count(FX_SPLITS_AVOIDED, 1);
 	else
-		switch_to_halves(index, level, &bucket, live);
+		write_halves(index, level, &bucket, live);
 
 	fh_bucket_release(&bucket);
 	fx_release_page(buffer);

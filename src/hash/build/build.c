@@ -25,6 +25,7 @@ int			fh_debug_seed = 0;
 int			fh_debug_buffer_pages = 0;
 int			fh_debug_group_shift = FH_MAX_GROUP_SHIFT;
 
+/* ambuildphasename: name a phase for pg_stat_progress_create_index. */
 char *
 fh_build_phase_name(int64 phase)
 {
@@ -45,7 +46,11 @@ fh_build_phase_name(int64 phase)
 	}
 }
 
-/* With a random seed, nobody can tell which keys will share a hash or a bucket. */
+/*
+ * Fill in those fields of a new index's metapage that do not depend on its
+ * entries.  The seed is random, so nobody can tell which keys will share a
+ * hash or a bucket.  This locks any row types of the keys until commit.
+ */
 static void
 begin_meta(FhMeta *meta, Relation index)
 {
@@ -69,12 +74,14 @@ begin_meta(FhMeta *meta, Relation index)
 		meta->features |= FH_FEATURE_BUFFER;
 }
 
+/* An FhEntrySink that adds to a spool. */
 static void
 spool_entries(void *spool, const FhEntry *entries, int count)
 {
 	fh_spool_add(spool, entries, count);
 }
 
+/* ambuild: scan the table, sort the entries, and write the index. */
 IndexBuildResult *
 fh_build(Relation heap, Relation index, IndexInfo *info)
 {

@@ -22,6 +22,10 @@ typedef struct FhCollector
 	FhEntry		entries[512];
 } FhCollector;
 
+/*
+ * IndexBuildCallback: hash a row's key, and pass the entries on when enough
+ * have gathered.
+ */
 static void
 collect_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 			bool alive, void *arg)

@@ -32,8 +32,11 @@ struct FhBuildCheck
 };
 
 /*
- * The reader waits until there is a row to read, since opening it runs user
- * code.  ON COMMIT DELETE ROWS rebuilds an empty index where none may run.
+ * Start the uniqueness check of a build.
+ *
+ * The row reader is not opened until there is a row to read, since opening it
+ * runs user code.  ON COMMIT DELETE ROWS rebuilds an empty index where none
+ * may run.
  */
 FhBuildCheck *
 fh_build_check_begin(Relation heap, Relation index)
@@ -97,7 +100,10 @@ check_row(FhBuildCheck *check, const FhEntry *entry)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Take the next entry, in sorted order.  A hash's only row is never read. */
+/*
+ * Check the next entry, in sorted order, and raise an error if an earlier one
+ * has its key.  The row of a hash that occurs only once is never read.
+ */
 void
 fh_build_check_entry(FhBuildCheck *check, const FhEntry *entry)
 {

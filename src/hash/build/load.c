@@ -30,6 +30,7 @@ typedef struct FhLoader
 	uint32		noverflow;
 } FhLoader;
 
+/* Copy a page to the bulk writer, which logs and writes it. */
 static void
 write_page(FhLoader *loader, BlockNumber block, Page page)
 {
@@ -92,7 +93,10 @@ write_tree(FhLoader *loader, const FhEntry *taken, int count)
 	return fh_tree_finish(&builder);
 }
 
-/* First reading: write the trees, and keep what belongs in the buckets. */
+/*
+ * First pass over the spool: write the posting trees, check uniqueness, and
+ * keep the entries and pointers that belong in the buckets.
+ */
 static void
 write_trees(FhLoader *loader)
 {
@@ -129,6 +133,10 @@ write_trees(FhLoader *loader)
 	}
 }
 
+/*
+ * Write a bucket's first page.  Its overflow pages come after all buckets, so
+ * they wait in a temporary file.
+ */
 static void
 write_bucket(FhLoader *loader, const FhBucket *bucket)
 {
@@ -173,7 +181,7 @@ write_buffer(FhLoader *loader)
 	}
 }
 
-/* Second reading. */
+/* Second pass over the spool: write the buckets, in the order of their hashes. */
 static void
 write_buckets(FhLoader *loader)
 {
@@ -205,6 +213,7 @@ write_buckets(FhLoader *loader)
 	fh_bucket_release(&bucket);
 }
 
+/* Append the overflow pages that write_bucket() set aside. */
 static void
 write_overflow_pages(FhLoader *loader)
 {
@@ -227,8 +236,9 @@ write_overflow_pages(FhLoader *loader)
 }
 
 /*
- * Write an empty fork from a sorted spool.  meta says how, and is completed
- * here.
+ * Write the index into an empty fork, from a sorted spool.  meta has the seed
+ * and the options, and gets the sizes here.  check is NULL unless keys must be
+ * unique.
  */
 void
 fh_load(Relation index, ForkNumber fork, FhMeta *meta, FhSpool *spool,

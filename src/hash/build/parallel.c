@@ -57,6 +57,7 @@ typedef struct FhLeader
 
 PGDLLEXPORT void fasthash_build_worker(dsm_segment *segment, shm_toc *toc);
 
+/* Return the queue on which a worker sends its entries. */
 static shm_mq *
 queue_of(shm_toc *toc, int worker)
 {
@@ -64,13 +65,17 @@ queue_of(shm_toc *toc, int worker)
 					   (Size) worker * QUEUE_SIZE);
 }
 
-/* An FhEntrySink.  A leader that has gone is about to end us anyway. */
+/*
+ * A worker's FhEntrySink: send entries to the leader.  Failure is ignored, as
+ * a leader that has detached is about to terminate us.
+ */
 static void
 send_entries(void *queue, const FhEntry *entries, int count)
 {
 	(void) shm_mq_send(queue, count * sizeof(FhEntry), entries, false, false);
 }
 
+/* A parallel worker's entry point: scan part of the table, and send the entries. */
 void
 fasthash_build_worker(dsm_segment *segment, shm_toc *toc)
 {
@@ -99,7 +104,7 @@ fasthash_build_worker(dsm_segment *segment, shm_toc *toc)
 	table_close(heap, AccessShareLock);
 }
 
-/* Spool what the workers have sent so far, or else all that they ever send. */
+/* Spool the entries that the workers have sent.  Unless nowait, wait for all of them. */
 static void
 receive_entries(FhLeader *leader, bool nowait)
 {
@@ -113,7 +118,7 @@ receive_entries(FhLeader *leader, bool nowait)
 	}
 }
 
-/* An FhEntrySink. */
+/* The leader's FhEntrySink: spool its own entries, and empty the workers' queues. */
 static void
 spool_own_entries(void *arg, const FhEntry *entries, int count)
 {
@@ -123,8 +128,9 @@ spool_own_entries(void *arg, const FhEntry *entries, int count)
 	receive_entries(leader, true);
 }
 
+/* Allocate part of the shared memory segment, and enter it under key. */
 static void *
-add_part(shm_toc *toc, FhSharedKey key, Size size)
+add_shared_part(shm_toc *toc, FhSharedKey key, Size size)
 {
 	void	   *part = shm_toc_allocate(toc, size);
 
@@ -134,8 +140,8 @@ add_part(shm_toc *toc, FhSharedKey key, Size size)
 
 /* Set up the shared memory, and start as many workers as can be had. */
 static void
-launch(FhLeader *leader, Relation heap, Relation index, IndexInfo *info,
-	   FhHashing hashing, Snapshot snapshot)
+launch_workers(FhLeader *leader, Relation heap, Relation index, IndexInfo *info,
+			   FhHashing hashing, Snapshot snapshot)
 {
 	ParallelContext *context = leader->context;
 	Size		shared_size = offsetof(FhShared, results) +
@@ -151,15 +157,15 @@ launch(FhLeader *leader, Relation heap, Relation index, IndexInfo *info,
 	/* Where no segment can be had, this uses private memory and no workers. */
 	InitializeParallelDSM(context);
 
-	shared = add_part(context->toc, FH_KEY_SHARED, shared_size);
+	shared = add_shared_part(context->toc, FH_KEY_SHARED, shared_size);
 	shared->heap = RelationGetRelid(heap);
 	shared->index = RelationGetRelid(index);
 	shared->concurrent = info->ii_Concurrent;
 	shared->hashing = hashing;
-	table_parallelscan_initialize(heap, add_part(context->toc, FH_KEY_SCAN, scan_size),
+	table_parallelscan_initialize(heap, add_shared_part(context->toc, FH_KEY_SCAN, scan_size),
 								  snapshot);
 
-	add_part(context->toc, FH_KEY_QUEUES, (Size) context->nworkers * QUEUE_SIZE);
+	add_shared_part(context->toc, FH_KEY_QUEUES, (Size) context->nworkers * QUEUE_SIZE);
 	leader->queues = palloc(context->nworkers * sizeof(shm_mq_handle *));
 	for (int i = 0; i < context->nworkers; i++)
 	{
@@ -192,7 +198,7 @@ fh_scan_table_in_parallel(Relation heap, Relation index, IndexInfo *info,
 	EnterParallelMode();
 	leader.context = CreateParallelContext("fasthash", "fasthash_build_worker",
 										   info->ii_ParallelWorkers);
-	launch(&leader, heap, index, info, hashing, snapshot);
+	launch_workers(&leader, heap, index, info, hashing, snapshot);
 	toc = leader.context->toc;
 
 	heap_tuples =

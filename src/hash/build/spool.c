@@ -42,6 +42,7 @@ fh_spool_begin(FhSpool *spool, int kilobytes)
 	spool->entries = MemoryContextAlloc(spool->context, CHUNK * sizeof(FhEntry));
 }
 
+/* Queue a tape that has been written, for merging. */
 static void
 add_run(FhSpool *spool, LogicalTape *tape)
 {
@@ -49,6 +50,7 @@ add_run(FhSpool *spool, LogicalTape *tape)
 	spool->runs = lappend(spool->runs, tape);
 }
 
+/* Sort the entries in memory, and write them to a new tape as one run. */
 static void
 spill(FhSpool *spool)
 {
@@ -73,6 +75,7 @@ spill(FhSpool *spool)
 	fx_count(FX_BUILD_RUNS, 1);
 }
 
+/* Enlarge the full array of entries, or spill it if it has reached the memory limit. */
 static void
 make_room(FhSpool *spool)
 {
@@ -168,6 +171,10 @@ fh_spool_refill(FhSpool *spool)
 	return spool->count > 0;
 }
 
+/*
+ * End the input, and prepare to return the entries in order.  If there are
+ * runs, merge them until a single merge can finish the job.
+ */
 void
 fh_spool_sort(FhSpool *spool)
 {

@@ -53,6 +53,7 @@ typedef struct FhSpiral
 	const BlockNumber *steps;
 } FhSpiral;
 
+/* Return the size and layout of the buckets, or of the write buffer. */
 static inline FhSpiral
 fh_spiral(const FhMeta *meta, FhLevel level)
 {
@@ -94,6 +95,7 @@ fh_warp(uint32 hash)
 	return (UINT64CONST(1) << 32) | ((sum * hash) >> 32);
 }
 
+/* Return the number of the bucket that owns hash, when there are nbuckets. */
 static inline uint32
 fh_bucket_of(uint32 nbuckets, uint32 hash)
 {
@@ -108,7 +110,10 @@ fh_bucket_owns(uint32 bucket, uint32 hash)
 	return fh_warp(hash) >> (32 - pg_leftmost_one_pos32(bucket)) == bucket;
 }
 
-/* Bucket 2n inherits the slot of n, and 2n + 1 takes slot n. */
+/*
+ * Return the slot of a bucket.  Bucket 2n inherits the slot of n, and 2n + 1
+ * takes slot n.
+ */
 static inline uint32
 fh_slot_of(uint32 bucket)
 {
@@ -132,6 +137,7 @@ fh_step_shift(FhLevel level, uint32 slot)
 	return slot < 2U << fh_step_bits(level) ? 0 : pg_leftmost_one_pos32(slot) - fh_step_bits(level);
 }
 
+/* Return the number of slot's step, which indexes the metapage's array. */
 static inline int
 fh_step_of(FhLevel level, uint32 slot)
 {
@@ -214,6 +220,7 @@ fh_bucket_at_rank(uint32 nbuckets, uint32 rank)
 	return bucket < 2 * nbuckets ? bucket : bucket - nbuckets;
 }
 
+/* Return the block of a slot, whose step must have been added. */
 static pg_attribute_always_inline BlockNumber
 fh_slot_block(const FhMeta *meta, FhLevel level, uint32 slot)
 {
@@ -271,6 +278,7 @@ typedef struct FhExtentWalk
 	FhExtent	extent;
 } FhExtentWalk;
 
+/* Advance a walk to the next extent, or return false at the end. */
 static inline bool
 fh_next_extent(const FhMeta *meta, FhExtentWalk *walk)
 {

@@ -41,6 +41,7 @@ fh_tid_unpack(FhTid tid)
 	};
 }
 
+/* Is this the root of a posting tree, and not the address of a row? */
 static inline bool
 fh_is_pointer(const ItemPointerData *tid)
 {
@@ -63,6 +64,7 @@ fh_make_entry(uint32 hash, FhTid tid)
 	return entry;
 }
 
+/* Make the entry that stands for a hash's posting tree in its bucket. */
 static inline FhEntry
 fh_make_pointer(uint32 hash, BlockNumber root)
 {

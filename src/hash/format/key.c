@@ -26,8 +26,8 @@ PG_FUNCTION_INFO_V1(fasthash_int4_extended);
 PG_FUNCTION_INFO_V1(fasthash_int8_extended);
 
 /*
- * Core folds an int8's halves together before it hashes them, so keys made of
- * two small numbers collide in droves.  This mixes all 64 bits first.
+ * Mix all 64 bits of an integer.  Core folds an int8's halves together before
+ * it hashes them, so many keys that are made of two small numbers collide.
  */
 static inline uint64
 mix_integer(uint64 value)
@@ -43,9 +43,10 @@ hash_integer(int64 key)
 }
 
 /*
- * The seed goes in first, so that which keys collide depends on it.  The
- * product's high half is the better mixed, and becomes the result's low half.
- * With seed 0 that is hash_integer(), as core has it of its own functions.
+ * Hash an integer with a seed.  The seed goes in first, so that which keys
+ * collide depends on it.  The product's high half is the better mixed, and
+ * becomes the result's low half.  With seed 0 that is hash_integer(), as core
+ * has it of its own functions.
  */
 static inline Datum
 hash_integer_extended(int64 key, uint64 seed)
@@ -91,7 +92,7 @@ fasthash_int8_extended(PG_FUNCTION_ARGS)
 	return hash_integer_extended(PG_GETARG_INT64(0), PG_GETARG_INT64(1));
 }
 
-/* Has each of a family's types that can be hashed a seeded function too? */
+/* Does each of a family's hashable types have a seeded hash function too? */
 static bool
 family_is_seeded(Oid family)
 {
@@ -146,7 +147,10 @@ has_unsafe_blanks(Oid type, Oid collation)
 	return unsafe;
 }
 
-/* Can a column's values be seeded?  Core hashes the parts of an array, a range or a record. */
+/*
+ * Can a column's type be hashed with a seed?  For an array, a range or a
+ * record, that depends on the types of its parts.
+ */
 static bool
 type_is_seeded(Relation index, int column)
 {
@@ -175,7 +179,10 @@ fh_choose_seeded_columns(Relation index)
 	return columns;
 }
 
-/* Look a hash function up.  No other will do, since the entries depend on it. */
+/*
+ * Look up the seeded or unseeded hash function of a column's family for type.
+ * Its absence is an error: the entries depend on it, so no other will do.
+ */
 void
 fh_look_up_function(Relation index, int column, Oid type, bool seeded,
 					FmgrInfo *function, MemoryContext context)

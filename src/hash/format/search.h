@@ -80,6 +80,7 @@ fh_page_span(Page page)
 	return fh_page_used(page) / (int) sizeof(uint16);
 }
 
+/* Return the number of entries on a bucket, overflow or buffer page. */
 static inline int
 fh_page_count(Page page)
 {

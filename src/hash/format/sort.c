@@ -48,6 +48,7 @@
 #define RADIX_FINISH		compare_sort_entries
 #include "base/radix_template.h"
 
+/* Sort entries by hash, and then by TID. */
 void
 fh_sort_entries(FhEntry *entries, Size count)
 {

@@ -17,6 +17,10 @@
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
 
+/*
+ * Set up to read the rows of heap, and compute their keys for index.  This can
+ * run user code, as it simplifies the index's expressions and predicate.
+ */
 FhRowReader *
 fh_row_open(Relation heap, Relation index)
 {
@@ -73,11 +77,13 @@ key_needs_toast(FhRowReader *reader)
 }
 
 /*
- * Fetch the version of a row that the snapshot sees, and compute its key.
+ * Fetch the version of a row that the snapshot sees, and compute its key.  No
+ * page may be locked.
  *
  * We hold nothing that keeps VACUUM from giving the TID to another row, which
- * is why the index's predicate is checked.  And should the row's inserter give
- * up, its TOAST data could vanish while we read it.
+ * is why the index's predicate is checked.  And if the row's inserter aborts,
+ * its TOAST data could vanish while we read it, so such a row is
+ * FH_ROW_UNREADABLE.
  */
 FhRowStatus
 fh_row_read(FhRowReader *reader, FhTid tid, Snapshot snapshot)
@@ -123,7 +129,7 @@ column_equals(FhRowReader *reader, int column, FmgrInfo *equal, Datum value,
 	return result;
 }
 
-/* Does the row found have this key? */
+/* Does the row last read have this key?  No page may be locked. */
 bool
 fh_row_has_key(FhRowReader *reader, const Datum *values, const bool *isnull)
 {
@@ -147,7 +153,7 @@ fh_row_has_key(FhRowReader *reader, const Datum *values, const bool *isnull)
 	return true;
 }
 
-/* Does the row found meet a scan's keys, none of which is an array? */
+/* Does the row last read satisfy scan keys, none an array?  No page may be locked. */
 bool
 fh_row_meets(FhRowReader *reader, ScanKey keys, int nkeys)
 {
@@ -161,7 +167,7 @@ fh_row_meets(FhRowReader *reader, ScanKey keys, int nkeys)
 	return true;
 }
 
-/* Can this key equal no other? */
+/* Is the key exempt from uniqueness, because it has a null and nulls are distinct? */
 bool
 fh_key_is_exempt(Relation index, const bool *isnull)
 {
@@ -173,7 +179,10 @@ fh_key_is_exempt(Relation index, const bool *isnull)
 	return false;
 }
 
-/* Wait for whoever a dirty snapshot found inserting or deleting the row read. */
+/*
+ * Wait for the transaction that a dirty snapshot found inserting or deleting
+ * the row last read.  No page may be locked.
+ */
 void
 fh_row_wait(FhRowReader *reader, FhTid tid, Snapshot dirty)
 {

@@ -34,9 +34,9 @@ typedef struct FhInsertCheck
 	bool	   *isnull;
 	IndexUniqueCheck mode;
 	FhRowReader *reader;		/* opened at first need */
-	FhMatches	suspects;		/* rows with our hash that may be alive */
+	FhMatches	candidates;		/* rows with our hash that may be alive */
 	FhMatches	cleared;		/* those that are not, or have another key */
-	FhMatches	dead;			/* or are to be marked; both are sorted */
+	FhMatches	dead;			/* those to mark dead; both lists are sorted */
 } FhInsertCheck;
 
 typedef enum FhVerdict
@@ -47,21 +47,22 @@ typedef enum FhVerdict
 } FhVerdict;
 
 /*
- * May we say that the key is possibly taken, without having found it?  A deferred
- * constraint looks again later, but an upsert would start over for ever.
+ * May we report a possible duplicate without having found one?  A deferred
+ * constraint checks again later, but an upsert would retry for ever.
  */
 static bool
-may_guess(const FhInsertCheck *check)
+may_skip_comparison(const FhInsertCheck *check)
 {
 	return check->mode == UNIQUE_CHECK_PARTIAL && !check->index->rel->rd_index->indimmediate;
 }
 
 /*
- * Add to the suspects those rows of one fh_find() that are not known to be gone or
- * to have another key, and mark the dead ones.  Leaves only those in found.
+ * Add to the candidates those rows of one fh_find() that are not known to be
+ * gone or to have another key, and mark the dead ones.  Only the dead remain
+ * in found.  The caller holds the owners.
  */
 static void
-sort_out(FhInsertCheck *check, FhOwners owners, FhMatches *found, FxLivenessCheck *liveness)
+classify_matches(FhInsertCheck *check, FhOwners owners, FhMatches *found, FxLivenessCheck *liveness)
 {
 	int			ndead = 0;
 
@@ -81,7 +82,7 @@ sort_out(FhInsertCheck *check, FhOwners owners, FhMatches *found, FxLivenessChec
 		if (status == FX_ROW_DEAD)
 			found->tids[ndead++] = tid;
 		else if (status != FX_ROW_GONE)
-			fh_matches_add(&check->suspects, tid);
+			fh_matches_add(&check->candidates, tid);
 	}
 
 	found->count = ndead;
@@ -92,9 +93,12 @@ sort_out(FhInsertCheck *check, FhOwners owners, FhMatches *found, FxLivenessChec
 	}
 }
 
-/* Under the owners' locks, list the rows that may have our key. */
+/*
+ * List the rows that may have our key.  The caller holds the hash's owners,
+ * the first of them exclusively, and keeps them.
+ */
 static void
-find_suspects(FhInsertCheck *check, FhOwners owners)
+find_candidates(FhInsertCheck *check, FhOwners owners)
 {
 	FhIndex    *index = check->index;
 	uint32		hash = check->entry->hash;
@@ -107,13 +111,13 @@ find_suspects(FhInsertCheck *check, FhOwners owners)
 	if (!fh_matches_are_current(&check->cleared, owners))
 		check->cleared.count = check->dead.count = 0;
 
-	check->suspects.count = 0;
+	check->candidates.count = 0;
 	fh_matches_init(&found);
 	do
 	{
 		fh_find(index, owners, hash, from, true, true, &found);
 		if (unlikely(found.count > 0))
-			sort_out(check, owners, &found, &liveness);
+			classify_matches(check, owners, &found, &liveness);
 		from = found.high + 1;
 	} while (found.high < FH_LAST_TID);
 	fx_end_liveness_check(&liveness);
@@ -148,16 +152,20 @@ report_duplicate(const FhInsertCheck *check)
 			 errtableconstraint(check->index->heap, RelationGetRelationName(index))));
 }
 
-/* With nothing locked, compare the suspects' keys with ours. */
+/*
+ * Compare the candidates' keys with ours.  This raises the error for a
+ * duplicate, or waits for a transaction whose outcome decides.  No page may be
+ * locked.
+ */
 static FhVerdict
-judge_suspects(FhInsertCheck *check)
+compare_candidates(FhInsertCheck *check)
 {
 	if (check->reader == NULL)
 		check->reader = fh_row_open(check->index->heap, check->index->rel);
 
-	for (int i = 0; i < check->suspects.count; i++)
+	for (int i = 0; i < check->candidates.count; i++)
 	{
-		FhTid		tid = check->suspects.tids[i];
+		FhTid		tid = check->candidates.tids[i];
 		SnapshotData dirty;
 		FhRowStatus status;
 
@@ -191,9 +199,12 @@ judge_suspects(FhInsertCheck *check)
 }
 
 /*
- * Check an entry's key as mode asks, and insert it unless it exists.  Returns
- * false if the key may be taken, which only UNIQUE_CHECK_PARTIAL allows.
- * Memory is left to the current context.
+ * Check an entry's key as mode asks, and insert the entry unless mode is
+ * UNIQUE_CHECK_EXISTING.  Returns false if the key may be a duplicate, which
+ * only UNIQUE_CHECK_PARTIAL allows.
+ *
+ * No page may be locked, and none is on return.  This leaks memory in the
+ * current context.
  */
 bool
 fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
@@ -204,7 +215,7 @@ fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
 	FhOwners	owners;
 	bool		buffered = fh_has_buffer(&index->state->meta);
 
-	fh_matches_init(&check.suspects);
+	fh_matches_init(&check.candidates);
 	fh_matches_init(&check.cleared);
 	fh_matches_init(&check.dead);
 	for (;;)
@@ -214,20 +225,20 @@ fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
 			break;
 
 		/*
-		 * A key that has many rows for the time being must not cost a look at
-		 * each.
+		 * A deferred key may have very many rows until it is checked.  Do not
+		 * compare with each of them at every insert.
 		 */
-		if (unlikely(may_guess(&check)) &&
+		if (unlikely(may_skip_comparison(&check)) &&
 			fh_find_root(index, owners.bucket, entry->hash) != InvalidBlockNumber)
 		{
 			verdict = FH_MAYBE_DUPLICATE;
 			break;
 		}
-		find_suspects(&check, owners);
-		if (check.suspects.count == 0)
+		find_candidates(&check, owners);
+		if (check.candidates.count == 0)
 			break;
 		fh_release_owners(owners);
-		verdict = judge_suspects(&check);
+		verdict = compare_candidates(&check);
 	}
 
 	/*

@@ -19,7 +19,7 @@
 #include "hash/scan/caller.h"
 #include "nodes/nodeFuncs.h"
 
-/* A walker of a started plan.  The argument is the access method. */
+/* Plan walker: flag the first key of each index scan of the given FxMethod. */
 static bool
 flag_scan_keys(PlanState *state, void *method)
 {
@@ -40,7 +40,10 @@ fh_flag_executor_scans(PlanState *plan, const FxMethod *method)
 	flag_scan_keys(plan, unconstify(FxMethod *, method));
 }
 
-/* Refuse what a btree could do for a caller, and what we would answer wrongly. */
+/*
+ * Raise an error if the scan asks for index tuples, or for anything but
+ * equality.  An extension that takes the index for a btree can do so.
+ */
 void
 fh_check_scan_request(IndexScanDesc desc)
 {

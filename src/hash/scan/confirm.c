@@ -40,7 +40,7 @@ compile_column(Relation index, int column)
 	return ExecInitExpr(list_nth(RelationGetIndexExpressions(index), before), NULL);
 }
 
-/* Get ready for the rows of a scan, and of its rescans. */
+/* Prepare to check the rows of a scan and of its rescans, in the probes' memory. */
 FhConfirmer *
 fh_confirm_begin(const FhProbes *probes)
 {

@@ -32,6 +32,7 @@ typedef struct FhElements
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
+/* Enter set->values[value] in the list of the elements that have its hash. */
 static void
 add_value(FhKeySet *set, int value, uint32 hash)
 {

@@ -59,8 +59,9 @@ typedef struct FhRecheck
 	MemoryContext sets;
 } FhRecheck;
 
-static FhCondition *compile(FhRecheck *recheck, Expr *clause);
+static FhCondition *compile_clause(FhRecheck *recheck, Expr *clause);
 
+/* Compile the arguments of an AND or an OR. */
 static FhCondition *
 compile_list(FhRecheck *recheck, List *clauses, bool is_or)
 {
@@ -70,12 +71,13 @@ compile_list(FhRecheck *recheck, List *clauses, bool is_or)
 	check_stack_depth();
 	condition->is_or = is_or;
 	foreach(cell, clauses)
-		condition->parts = lappend(condition->parts, compile(recheck, lfirst(cell)));
+		condition->parts = lappend(condition->parts, compile_clause(recheck, lfirst(cell)));
 	return condition;
 }
 
+/* Compile a clause.  If it is one of recheck->arrays, compile its two sides apart. */
 static FhCondition *
-compile(FhRecheck *recheck, Expr *clause)
+compile_clause(FhRecheck *recheck, Expr *clause)
 {
 	PlanState  *parent = &recheck->node->ss.ps;
 	FhCondition *condition;
@@ -124,8 +126,9 @@ load_array(FhRecheck *recheck, const FhCondition *condition, ExprContext *contex
 	MemoryContextSwitchTo(caller);
 }
 
+/* Evaluate a condition for the current row, taking null as false. */
 static bool
-holds(FhRecheck *recheck, const FhCondition *condition, ExprContext *context)
+condition_holds(FhRecheck *recheck, const FhCondition *condition, ExprContext *context)
 {
 	ListCell   *cell;
 	bool		isnull;
@@ -135,7 +138,7 @@ holds(FhRecheck *recheck, const FhCondition *condition, ExprContext *context)
 	{
 		foreach(cell, condition->parts)
 		{
-			if (holds(recheck, lfirst(cell), context) == condition->is_or)
+			if (condition_holds(recheck, lfirst(cell), context) == condition->is_or)
 				return condition->is_or;
 		}
 		return !condition->is_or;
@@ -149,7 +152,7 @@ holds(FhRecheck *recheck, const FhCondition *condition, ExprContext *context)
 	return condition->array->set && fh_keyset_find(condition->array->set, value) >= 0;
 }
 
-/* An ExprStateEvalFunc. */
+/* Recheck the current row.  This is the ExprStateEvalFunc of the new recheck. */
 static Datum
 recheck_row(ExprState *state, ExprContext *context, bool *isnull)
 {
@@ -173,10 +176,13 @@ recheck_row(ExprState *state, ExprContext *context, bool *isnull)
 	}
 
 	*isnull = false;
-	return BoolGetDatum(holds(recheck, recheck->condition, context));
+	return BoolGetDatum(condition_holds(recheck, recheck->condition, context));
 }
 
-/* An ExecProcNodeMtd.  A rescan, which may change the arrays, clears initialized. */
+/*
+ * Return the node's next row, as its ExecProcNodeMtd.  If a scan is starting,
+ * first forget the sets, since a rescan may have changed the arrays.
+ */
 static TupleTableSlot *
 next_row(PlanState *state)
 {
@@ -195,8 +201,9 @@ next_row(PlanState *state)
 	return recheck->next_row(state);
 }
 
+/* Does the plan show that an array has at most FH_SHORT_ARRAY elements? */
 static bool
-is_plainly_short(const Node *array)
+is_known_short(const Node *array)
 {
 	if (IsA(array, Const))
 	{
@@ -229,7 +236,7 @@ find_arrays(PlanState *state, void *arg)
 		ScalarArrayOpExpr *clause = lfirst(cell);
 		FhArrayTest *array;
 
-		if (!IsA(clause, ScalarArrayOpExpr) || is_plainly_short(lsecond(clause->args)))
+		if (!IsA(clause, ScalarArrayOpExpr) || is_known_short(lsecond(clause->args)))
 			continue;
 		array = palloc0(sizeof(FhArrayTest));
 		array->clause = clause;
@@ -240,6 +247,7 @@ find_arrays(PlanState *state, void *arg)
 	return false;
 }
 
+/* Give a bitmap heap scan the new recheck, if one of our indexes gets a long array. */
 static void
 replace_recheck(BitmapHeapScanState *node)
 {
@@ -266,6 +274,7 @@ replace_recheck(BitmapHeapScanState *node)
 	ExecSetExecProcNode(&node->ss.ps, next_row);
 }
 
+/* Plan walker: apply replace_recheck() to each bitmap heap scan. */
 static bool
 replace_rechecks(PlanState *state, void *arg)
 {

@@ -32,7 +32,11 @@ struct FhSweep
 													 * block */
 };
 
-/* Is this a subscriber's kind of scan, of an index that has all rows of a heap? */
+/*
+ * Can a table scan take the place of this index scan?  It must have a dirty
+ * snapshot, as a subscriber's does, and the index must cover all rows of a
+ * heap.
+ */
 bool
 fh_sweep_can_serve(IndexScanDesc desc)
 {
@@ -41,6 +45,7 @@ fh_sweep_can_serve(IndexScanDesc desc)
 		!fx_is_partial(desc->indexRelation);
 }
 
+/* Start a scan of the table with the index scan's snapshot. */
 FhSweep *
 fh_sweep_begin(IndexScanDesc desc)
 {
@@ -64,7 +69,10 @@ fh_sweep_end(FhSweep *sweep)
 	pfree(sweep);
 }
 
-/* Can the current row meet a key?  What is not plain to see is left to the caller. */
+/*
+ * Can the current row satisfy a scan key?  Returns true, and so leaves it to
+ * the caller's recheck, for expressions, arrays and values stored out of line.
+ */
 static bool
 may_meet(FhSweep *sweep, ScanKey key)
 {
@@ -79,8 +87,7 @@ may_meet(FhSweep *sweep, ScanKey key)
 		return isnull && (key->sk_flags & SK_ISNULL);
 
 	/*
-	 * Should the row's inserter give up, its TOAST data could vanish under
-	 * us.
+	 * If the row's inserter aborts, its TOAST data can vanish as we read.
 	 */
 	if (TupleDescAttr(sweep->slot->tts_tupleDescriptor, attnum - 1)->attlen == -1 &&
 		VARATT_IS_EXTERNAL(DatumGetPointer(value)))
@@ -89,6 +96,7 @@ may_meet(FhSweep *sweep, ScanKey key)
 										  value, key->sk_argument));
 }
 
+/* Can the current row satisfy all of the scan's keys? */
 static bool
 may_meet_all(FhSweep *sweep)
 {

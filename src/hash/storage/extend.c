@@ -23,12 +23,13 @@
 static PGIOAlignedBlock zeros;
 
 /*
- * Get disk space for a block past the index's end.  What this skips becomes a
- * hole.  So if a step was cut short, the file can reach the block already and
- * yet have no space for it.
+ * Get disk space for a block past the index's end, and update *length, which
+ * is the file's.  Any blocks that this skips become a hole in the file.  So if
+ * an earlier extension was interrupted, the file can include the block already
+ * and yet have no space for it.
  */
 static void
-reach_block(FhIndex *index, BlockNumber block, BlockNumber *length)
+allocate_block(FhIndex *index, BlockNumber block, BlockNumber *length)
 {
 	Buffer		buffer;
 
@@ -75,9 +76,10 @@ create_page(FhIndex *index, BlockNumber block)
 }
 
 /*
- * Get count blocks from first on ready to be published, with the bitmap pages
- * that they need, and return the last.  If dense, disk space is set aside for
- * all of them.
+ * Extend the file by count blocks from first on, and by the bitmap pages that
+ * they need.  Returns the last block, which the caller passes to
+ * publish_blocks().  If dense, all blocks get disk space, and otherwise only
+ * the last.  The caller holds the metapage exclusively.
  */
 static BlockNumber
 prepare_blocks(FhIndex *index, BlockNumber first, uint32 count, bool dense)
@@ -96,19 +98,19 @@ prepare_blocks(FhIndex *index, BlockNumber first, uint32 count, bool dense)
 	for (uint32 group = fh_group_of(meta, meta->nblocks - 1) + 1;
 		 group <= fh_group_of(meta, last); group++)
 	{
-		reach_block(index, fh_bitmap_block(meta, group), &length);
+		allocate_block(index, fh_bitmap_block(meta, group), &length);
 		create_page(index, fh_bitmap_block(meta, group));
 		fx_fault_point("bitmap-created");
 	}
 	for (BlockNumber block = dense ? first : last; block <= last; block++)
-		reach_block(index, block, &length);
+		allocate_block(index, block, &length);
 	create_page(index, last);
 
 	fx_fault_point("file-extended");
 	return last;
 }
 
-/* Within a record of the metapage, make last the index's end. */
+/* In the critical section of a record with the metapage, make last the index's end. */
 static void
 publish_blocks(FhIndex *index, FxWalBlock *block, BlockNumber last)
 {
@@ -119,8 +121,9 @@ publish_blocks(FhIndex *index, FxWalBlock *block, BlockNumber last)
 }
 
 /*
- * Add some free pages, all in one group, and aim the next search at them.  A
- * small index gets few.  The caller holds the metapage exclusively.
+ * Add some free pages, all in one group, and start the next search there.  A
+ * small index gets few.  The caller holds the metapage exclusively and keeps
+ * it, and holds no bitmap page.
  */
 void
 fh_add_free_pages(FhIndex *index, Buffer metabuf)

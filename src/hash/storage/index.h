@@ -48,8 +48,7 @@ typedef struct FhOptions
 	int32		vl_len_;
 	int			fillfactor;
 	int			method;			/* unused: only dumps need this option */
-	bool		write_buffer;	/* for the next build; the metapage tells what
-								 * is */
+	bool		write_buffer;	/* takes effect at the next build */
 } FhOptions;
 
 /* What a backend remembers about an index. */

@@ -15,11 +15,11 @@
 #include "hash/storage/recent.h"
 
 /* Where our copy of the metapage sends a hash, on one level. */
-typedef struct FhLead
+typedef struct FhPinnedOwner
 {
 	uint32		number;
 	Buffer		buffer;			/* pinned */
-} FhLead;
+} FhPinnedOwner;
 
 /*
  * Lock the overflow or posting page that block from links to.  The caller
@@ -42,9 +42,9 @@ fh_follow_link(FhIndex *index, BlockNumber from, BlockNumber block,
 
 	/*
 	 * A damaged link could make us wait for a page that we hold ourselves, so
-	 * look before locking: the bucket's lock keeps the identity still.  Redo
-	 * can be in the midst of restoring the page, but a standby's readers only
-	 * take share locks.
+	 * look before locking: under the bucket's lock its identity is stable.
+	 * Redo can be in the midst of restoring the page, but a standby's readers
+	 * only take share locks.
 	 */
 	if (!RecoveryInProgress())
 		fh_check_identity(index, from, buffer, kind, owner, depth);
@@ -55,18 +55,20 @@ fh_follow_link(FhIndex *index, BlockNumber from, BlockNumber block,
 	return buffer;
 }
 
-static pg_attribute_always_inline FhLead
+/* Pin the page of a level that owns hash, by our possibly stale copy of the metapage. */
+static pg_attribute_always_inline FhPinnedOwner
 pin_owner(FhIndex *index, FhLevel level, uint32 hash, int mode)
 {
 	const FhMeta *meta = &index->state->meta;
-	FhLead		lead = {fh_bucket_of(fh_spiral(meta, level).size, hash)};
+	FhPinnedOwner pinned = {fh_bucket_of(fh_spiral(meta, level).size, hash)};
 
-	lead.buffer = fh_read_bucket_page(index, fh_slot_block(meta, level, fh_slot_of(lead.number)),
-									  mode == BUFFER_LOCK_SHARE ||
-									  index->rel->rd_index->indisunique);
-	return lead;
+	pinned.buffer = fh_read_bucket_page(index, fh_slot_block(meta, level, fh_slot_of(pinned.number)),
+										mode == BUFFER_LOCK_SHARE ||
+										index->rel->rd_index->indisunique);
+	return pinned;
 }
 
+/* Is a locked page the given bucket or buffer page, and is its header sound? */
 static inline bool
 is_owner(Page page, FhPageKind kind, uint32 number)
 {
@@ -75,41 +77,45 @@ is_owner(Page page, FhPageKind kind, uint32 number)
 		(kind == FH_BUCKET || fh_page_stands_alone(page));
 }
 
-/* Release a lead that is locked and wrong, and lock the page that owns hash. */
+/*
+ * Release a locked page that has turned out not to own hash, refresh our copy
+ * of the metapage, and return the page that does own it, locked in mode.
+ */
 static pg_noinline Buffer
-correct_lead(FhIndex *index, FhLevel level, uint32 hash, int mode, FhLead lead)
+lock_after_refresh(FhIndex *index, FhLevel level, uint32 hash, int mode, FhPinnedOwner pinned)
 {
 	FhPageKind	kind = fh_spiral(&index->state->meta, level).kind;
 
 	do
 	{
-		uint32		stale = lead.number;
+		uint32		stale = pinned.number;
 
-		fx_release_page(lead.buffer);
+		fx_release_page(pinned.buffer);
 		CHECK_FOR_INTERRUPTS();
 		fh_refresh_meta(index);
-		lead = pin_owner(index, level, hash, mode);
-		fx_lock_page(lead.buffer, mode, fh_level_rank(level));
+		pinned = pin_owner(index, level, hash, mode);
+		fx_lock_page(pinned.buffer, mode, fh_level_rank(level));
 
 		/*
 		 * The page has split since we copied the metapage, and may again
 		 * before we are back.  But a split changes the metapage along with
 		 * the page, so to be sent to the same one twice is damage.
 		 */
-		if (lead.number == stale)
-			fh_check_page(index, lead.buffer, kind, lead.number, 0);
-	} while (!is_owner(BufferGetPage(lead.buffer), kind, lead.number));
+		if (pinned.number == stale)
+			fh_check_page(index, pinned.buffer, kind, pinned.number, 0);
+	} while (!is_owner(BufferGetPage(pinned.buffer), kind, pinned.number));
 
-	return lead.buffer;
+	return pinned.buffer;
 }
 
+/* Lock what pin_owner() returned, or the right page if that was stale, and return it. */
 static pg_attribute_always_inline Buffer
-lock_owner(FhIndex *index, FhLevel level, uint32 hash, int mode, FhLead lead)
+lock_owner(FhIndex *index, FhLevel level, uint32 hash, int mode, FhPinnedOwner pinned)
 {
-	fx_lock_page(lead.buffer, mode, fh_level_rank(level));
-	if (likely(is_owner(BufferGetPage(lead.buffer), fh_spiral(&index->state->meta, level).kind, lead.number)))
-		return lead.buffer;
-	return correct_lead(index, level, hash, mode, lead);
+	fx_lock_page(pinned.buffer, mode, fh_level_rank(level));
+	if (likely(is_owner(BufferGetPage(pinned.buffer), fh_spiral(&index->state->meta, level).kind, pinned.number)))
+		return pinned.buffer;
+	return lock_after_refresh(index, level, hash, mode, pinned);
 }
 
 /*
@@ -131,12 +137,15 @@ fh_lock_buffer_page(FhIndex *index, uint32 hash, int mode)
 	return lock_owner(index, FH_BUFFER_LEVEL, hash, mode, pin_owner(index, FH_BUFFER_LEVEL, hash, mode));
 }
 
-/* fh_lock_owners() for an index that has a buffer. */
+/*
+ * Lock a hash's buffer page in mode, and then its bucket in bucket_mode.  The
+ * index must have a buffer, and no page may be locked.
+ */
 FhOwners
 fh_lock_both_owners(FhIndex *index, uint32 hash, int mode, int bucket_mode)
 {
 	/* The bucket may have to be read from disk, which should hold nobody up. */
-	FhLead		lead = pin_owner(index, FH_BUCKET_LEVEL, hash, bucket_mode);
+	FhPinnedOwner pinned = pin_owner(index, FH_BUCKET_LEVEL, hash, bucket_mode);
 	FhOwners	owners;
 
 	/*
@@ -145,7 +154,7 @@ fh_lock_both_owners(FhIndex *index, uint32 hash, int mode, int bucket_mode)
 	 */
 	owners.buffer_page = fh_lock_buffer_page(index, hash, mode);
 	fx_fault_point("buffer-locked");
-	owners.bucket = lock_owner(index, FH_BUCKET_LEVEL, hash, bucket_mode, lead);
+	owners.bucket = lock_owner(index, FH_BUCKET_LEVEL, hash, bucket_mode, pinned);
 
 	return owners;
 }
@@ -172,8 +181,9 @@ fh_next_in_chain(FhIndex *index, Buffer bucket, Buffer current, int mode)
 }
 
 /*
- * Begin a record that rearranges or removes some entries of a bucket, or of a
- * buffer page.  The first page comes first, so that redo shuts readers out as we do.
+ * Begin a WAL record that rearranges or removes entries of an exclusively
+ * locked bucket or buffer page.  That page becomes block 0, so that redo
+ * blocks readers as we do.
  */
 void
 fh_begin_change(FxWal *wal, FhIndex *index, Buffer bucket)
@@ -183,7 +193,7 @@ fh_begin_change(FxWal *wal, FhIndex *index, Buffer bucket)
 	fx_wal_add(wal, bucket);
 }
 
-/* Enter that record's critical section, and advance the bucket's generation. */
+/* Enter the critical section of such a record, and advance the page's generation. */
 void
 fh_enter_change(FxWal *wal)
 {

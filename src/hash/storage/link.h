@@ -29,8 +29,9 @@ extern void fh_begin_change(FxWal *wal, FhIndex *index, Buffer bucket);
 extern void fh_enter_change(FxWal *wal);
 
 /*
- * Lock a hash's owners: the first of them in the given mode, and a bucket that
- * comes second in bucket_mode.  No page may be locked.
+ * Lock a hash's owners.  With a write buffer, its page is locked in mode and
+ * the bucket in bucket_mode.  Without one, the bucket is locked in mode.  No
+ * page may be locked.
  */
 static inline FhOwners
 fh_lock_owners(FhIndex *index, uint32 hash, int mode, int bucket_mode)
@@ -43,13 +44,14 @@ fh_lock_owners(FhIndex *index, uint32 hash, int mode, int bucket_mode)
 	return owners;
 }
 
+/* Share-lock a hash's owners.  No page may be locked. */
 static inline FhOwners
 fh_share_owners(FhIndex *index, uint32 hash)
 {
 	return fh_lock_owners(index, hash, BUFFER_LOCK_SHARE, BUFFER_LOCK_SHARE);
 }
 
-/* The owner on which the writers of a unique key meet. */
+/* Return the owner whose exclusive lock serializes the writers of a unique key. */
 static inline Buffer
 fh_first_owner(FhOwners owners)
 {

@@ -14,6 +14,7 @@
 #include "hash/storage/meta.h"
 #include "hash/storage/page.h"
 
+/* Raise an error unless this library can read the metapage's version and features. */
 static void
 check_version(FhIndex *index, const FhMeta *meta)
 {
@@ -57,11 +58,12 @@ slots_fit(const FhMeta *meta, BlockNumber first, uint32 count)
 }
 
 /*
- * The count is only an estimate, but one far beyond what the pages can hold is
- * damage.  Believing it would grow the index until the disk is full.
+ * Return the highest entry count that we believe.  The count is only an
+ * estimate, but one far beyond what the pages can hold is damage, and would
+ * grow the index until the disk is full.
  */
 static int64
-most_entries(const FhMeta *meta)
+max_plausible_entries(const FhMeta *meta)
 {
 	return 4 * FH_CAPACITY * ((int64) meta->nblocks + 256);
 }
@@ -83,6 +85,7 @@ fh_check_extents(FhIndex *index, const FhMeta *meta)
 	return (int64) walk.passed[FH_BUCKET_LEVEL] + walk.passed[FH_BUFFER_LEVEL];
 }
 
+/* Check the metapage's description of the write buffer, or that it has none. */
 static void
 check_buffer(FhIndex *index, const FhMeta *meta)
 {
@@ -129,7 +132,7 @@ copy_steps(FhIndex *index, const FhMeta *meta, FhLevel level)
 	}
 }
 
-/* Check the metapage and copy it. */
+/* Check the locked metapage, and make it this backend's copy. */
 static void
 copy_meta(FhIndex *index, Buffer buffer)
 {
@@ -147,7 +150,7 @@ copy_meta(FhIndex *index, Buffer buffer)
 		fh_corrupt(index, FH_META_BLOCK,
 				   "The metapage's %u buckets, %u blocks and group shift %u do not fit together.",
 				   meta->nbuckets, meta->nblocks, meta->group_shift);
-	if (meta->entries < 0 || meta->entries > most_entries(meta) ||
+	if (meta->entries < 0 || meta->entries > max_plausible_entries(meta) ||
 		meta->dead < 0 || meta->dead > meta->entries)
 		fh_corrupt(index, FH_META_BLOCK,
 				   "The metapage counts %lld entries, %lld of them dead.",
@@ -162,6 +165,10 @@ copy_meta(FhIndex *index, Buffer buffer)
 	fx_count(FX_METAPAGE_LOCKS, 1);
 }
 
+/*
+ * Return the metapage, locked in mode, and refresh our copy of it.  The caller
+ * holds no bitmap page or unused page, as those are locked after it.
+ */
 Buffer
 fh_lock_meta(FhIndex *index, int mode)
 {
@@ -189,13 +196,17 @@ fh_try_lock_meta(FhIndex *index)
 	return buffer;
 }
 
+/* Refresh our copy of the metapage, under a share lock that is released again. */
 void
 fh_refresh_meta(FhIndex *index)
 {
 	fx_release_page(fh_lock_meta(index, BUFFER_LOCK_SHARE));
 }
 
-/* Is the block set aside for a bucket's first page, or a buffer page?  It is not a bitmap page. */
+/*
+ * Is the block set aside for a bucket's first page or a buffer page?  It must
+ * not be a bitmap page.
+ */
 bool
 fh_block_is_slot(const FhMeta *meta, BlockNumber block)
 {
@@ -210,8 +221,8 @@ fh_block_is_slot(const FhMeta *meta, BlockNumber block)
 }
 
 /*
- * Within a record, set the metapage's entry counts.  They are estimates, so
- * they can have strayed out of their range.
+ * In the critical section of a record with the metapage, set its entry counts.
+ * They are estimates, so they are clamped to their valid range.
  */
 void
 fh_log_meta_counts(FhIndex *index, FxWalBlock *block, int64 entries, int64 dead)
@@ -225,7 +236,10 @@ fh_log_meta_counts(FhIndex *index, FxWalBlock *block, int64 entries, int64 dead)
 	fx_wal_range(block, &meta->entries, 2 * sizeof(int64));
 }
 
-/* The same as a record of its own.  Releases the exclusively locked page. */
+/*
+ * Set the counts in a record of their own, and release the exclusively locked
+ * metapage.
+ */
 void
 fh_store_meta_counts(FhIndex *index, Buffer buffer, int64 entries, int64 dead)
 {
@@ -253,6 +267,7 @@ fh_check_length(FhIndex *index)
 	return length;
 }
 
+/* Check the index and copy its metapage, when this backend first uses it. */
 static pg_noinline void
 prepare_state(FhIndex *index)
 {
@@ -266,7 +281,11 @@ prepare_state(FhIndex *index)
 	index->state->ready = true;
 }
 
-/* Set up a handle, which needs no closing and lasts for the transaction. */
+/*
+ * Set up a handle, which needs no closing and lasts for the transaction.  heap
+ * may be NULL, and dead entries are then not removed.  This may lock the
+ * metapage briefly.
+ */
 void
 fh_open(FhIndex *index, Relation rel, Relation heap)
 {

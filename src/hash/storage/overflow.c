@@ -40,7 +40,8 @@ first_free_block(Buffer bitmap)
 
 /*
  * Advance search_group to a group that seems to have a free block, among those
- * that our copy of the metapage knows.  Returns false if there is none.
+ * that our copy of the metapage knows.  Returns false if there is none.  The
+ * caller holds no bitmap page.
  */
 static bool
 find_group(FhIndex *index)
@@ -61,7 +62,11 @@ find_group(FhIndex *index)
 	return false;
 }
 
-/* Return a free block, with its bitmap page locked exclusively. */
+/*
+ * Return a free block, extending the index if there is none.  *bitmap is its
+ * bitmap page, locked exclusively.  The caller holds a bucket exclusively, and
+ * no metapage or bitmap page.
+ */
 static BlockNumber
 lock_free_block(FhIndex *index, Buffer *bitmap)
 {
@@ -174,6 +179,7 @@ fh_free_page(FhIndex *index, Buffer buffer)
 	fx_count(FX_OVERFLOW_FREES, 1);
 }
 
+/* Copy a group's bitmap page.  The caller holds no bitmap page. */
 void
 fh_copy_bitmap(FhIndex *index, uint32 group, Page copy)
 {

@@ -12,6 +12,7 @@
 #include "base/fault.h"
 #include "hash/storage/page.h"
 
+/* Raise index_corrupted for a block.  Call this through fh_corrupt(). */
 void
 fh_report_corruption(Relation rel, BlockNumber block, const char *detail,...)
 {
@@ -30,6 +31,7 @@ fh_report_corruption(Relation rel, BlockNumber block, const char *detail,...)
 			 errhint("REINDEX the index.")));
 }
 
+/* Initialize an empty page.  This logs nothing. */
 void
 fh_init_page(Page page, FhPageKind kind, uint32 owner, uint32 depth)
 {
@@ -88,7 +90,10 @@ kind_name(uint16 kind)
 	}
 }
 
-/* Check who the page says it is.  from is the block that led us to it. */
+/*
+ * Raise an error unless a page's header has the given kind, owner and depth.
+ * from is the block that links to it, for the message.
+ */
 void
 fh_check_identity(FhIndex *index, BlockNumber from, Buffer buffer, FhPageKind kind,
 				  uint32 owner, uint32 depth)
@@ -106,6 +111,7 @@ fh_check_identity(FhIndex *index, BlockNumber from, Buffer buffer, FhPageKind ki
 				   from, kind_name(kind), owner, head->owner, head->depth);
 }
 
+/* Are pd_lower and pd_upper possible for the page's kind? */
 static bool
 bounds_are_sound(FhIndex *index, Page page)
 {
@@ -139,7 +145,7 @@ fh_check_bounds(FhIndex *index, Buffer buffer)
 				   kind_name(fh_head(page)->kind));
 }
 
-/* Check a locked page whose place the metapage gave. */
+/* Check the identity and bounds of a locked page whose block the metapage gave. */
 void
 fh_check_page(FhIndex *index, Buffer buffer, FhPageKind kind, uint32 owner,
 			  uint32 depth)
@@ -150,6 +156,10 @@ fh_check_page(FhIndex *index, Buffer buffer, FhPageKind kind, uint32 owner,
 		fh_corrupt(index, BufferGetBlockNumber(buffer), "The buffer page has a link or a flag.");
 }
 
+/*
+ * Return a group's bitmap page, locked in mode.  The caller holds no other
+ * bitmap page.
+ */
 Buffer
 fh_lock_bitmap(FhIndex *index, uint32 group, int mode)
 {

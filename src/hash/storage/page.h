@@ -40,6 +40,7 @@ fh_page_stands_alone(Page page)
 	return fh_head(page)->next == InvalidBlockNumber && fh_head(page)->flags == 0;
 }
 
+/* Are pd_lower and pd_upper possible for a bucket, overflow or buffer page? */
 static inline bool
 fh_entry_bounds_are_sound(Page page)
 {

@@ -44,7 +44,10 @@ typedef struct FhRecentPage
 static FhRecentPage recent_pages[RECENT_PAGES];
 static int	wrong_guesses = 0;
 
-/* Pin a bucket's first page or a buffer page, whose tags are about to be searched or not. */
+/*
+ * Pin a bucket's first page or a buffer page, without locking it.  search says
+ * that its tags are about to be searched, and so are worth prefetching.
+ */
 Buffer
 fh_read_bucket_page(FhIndex *index, BlockNumber block, bool search)
 {
