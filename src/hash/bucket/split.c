@@ -184,12 +184,13 @@ fh_split(FhIndex *index, FhLevel level, int64 incoming, bool wait)
 
 	/*
 	 * A bucket is a fair sample of the index.  If it has dead entries so have
-	 * the others, which will shed them when they fill up.  The sample leaves
-	 * out what waits in a write buffer, which thus counts as dead: neither
-	 * needs room in the buckets.
+	 * the others, which will shed them when they fill up.  As the fullest, it
+	 * may have done so already, for a batch.  The sample leaves out what
+	 * waits in a write buffer, which thus counts as dead: neither needs room
+	 * in the buckets.
 	 */
 	fh_bucket_load(index, buffer, &bucket);
-	if (level == FH_BUCKET_LEVEL && fh_shed_bucket(index, &bucket) > 0)
+	if (level == FH_BUCKET_LEVEL && (fh_shed_bucket(index, &bucket) > 0 || index->has_shed))
 		live = bucket.nentries / log2(1 + 1.0 / number);
 
 	if (live >= 0 && is_large_enough(index, live, incoming))

@@ -71,6 +71,7 @@ typedef struct FhIndex
 	bool		updating;		/* entries are new versions of existing rows */
 	BufferAccessStrategy strategy;
 	BlockNumber freed;			/* pages freed through this handle */
+	bool		has_shed;		/* it has taken dead entries from a bucket */
 } FhIndex;
 
 /* Note entries added to chains or the buffer, or removed from them. */

@@ -295,6 +295,7 @@ fh_open(FhIndex *index, Relation rel, Relation heap)
 	index->updating = false;
 	index->strategy = NULL;
 	index->freed = 0;
+	index->has_shed = false;
 	if (unlikely(!index->state->ready))
 		prepare_state(index);
 }
