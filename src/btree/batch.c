@@ -75,7 +75,6 @@ sort(FxFlush *flush)
 	merge->updates = entries->updates;
 	merge->deletion = &state->deletion;
 	merge->cache = &state->cache;
-	merge->ascending = state->pending.ascending;
 	flush->method_data = merge;
 	flush->count = merge->sorted.count;
 }

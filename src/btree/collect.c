@@ -3,27 +3,23 @@
  * collect.c
  *	  Collecting a batch of index tuples, and ending it early where that is better.
  *
- * While the keys ascend, a batch is kept to about a page: more would save no WAL,
- * and entries that arrive late land on leaves that other writers have already
- * filled.  Once they do not, it grows as far as memory allows, so that each leaf
- * gets many entries at once.
+ * A batch grows as far as memory allows, so that each leaf gets many entries at
+ * once.  While the keys ascend, it is kept to about a page: more would save no WAL.
+ *
+ * Where an index grows at an end, splits leave full pages behind.  Entries that
+ * come too late for those, because another session has gone ahead, split them
+ * again and leave them half empty for good.  So beside other loaders, a batch is
+ * kept to a few entries for each such end.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "btree/collect.h"
+#include "btree/fill.h"
 #include "btree/sort.h"
 #include "btree/write.h"
-#include "common/hashfn.h"
-
-/*
- * Ascending tuples are written when they take this many bytes.  Among other
- * writers, they must fit several times into the tenth of a leaf that their
- * splits leave free.
- */
-#define SIZE_ALONE		BLCKSZ
-#define SIZE_CONTENDED	(BLCKSZ / 64)
+#include "utils/memutils.h"
 
 /* Random keys rise this many times in a row once in 40,320. */
 #define RISING_TUPLES	8
@@ -31,8 +27,29 @@
 /* Comparing only tuples this far apart lets keys pass that are nearly in order. */
 #define SAMPLE_DISTANCE	32
 
-/* So are tuples in any order, if they have each key this often. */
-#define FEW_KEYS_REPEATS	8
+/* Each table page that others fill counts for so many of ours, up to a limit. */
+#define RIVAL_WEIGHT	16
+#define MAX_RIVAL_PAGES	256
+
+/* Batches are surveyed at these numbers of tuples, and the powers of two between. */
+#define FIRST_SURVEY	32
+#define LAST_SURVEY		65536
+
+/* A survey's result holds for this many times the tuples that it saw. */
+#define SURVEY_LIFETIME	64
+
+/* Tuples that lie together, on average, at a growing end.  Random keys have 3. */
+#define MIN_RUN			6
+
+/*
+ * Return how many bytes may wait for one end among other writers.  They must fit
+ * several times into what a split leaves free.
+ */
+static inline Size
+size_per_end(Relation index)
+{
+	return (100 - Max(fb_options(index)->fillfactor, BTREE_DEFAULT_FILLFACTOR)) * BLCKSZ / 640;
+}
 
 static inline bool
 is_in_order(Relation index, const FbState *state, Size earlier, Size later)
@@ -64,6 +81,7 @@ watch_order(Relation index, FbState *state, Size offset)
 {
 	FxEntries  *batch = state->base.pending;
 	FbPending  *pending = &state->pending;
+	bool		contended = state->cache.contended_for > 0 || state->rivals.pages_to_go > 0;
 
 	if (batch->count % SAMPLE_DISTANCE == 0)
 	{
@@ -77,7 +95,7 @@ watch_order(Relation index, FbState *state, Size offset)
 	 */
 	if (batch->waits && batch->count == RISING_TUPLES && rises_throughout(index, state))
 		fx_flush(&state->base, FX_FLUSH_METHOD);
-	else if (batch->used >= (state->cache.contended_for > 0 && !batch->waits ? SIZE_CONTENDED : SIZE_ALONE))
+	else if (batch->used >= (contended && !batch->waits ? size_per_end(index) : BLCKSZ))
 	{
 		pending->ascending &= is_in_order(index, state, 0, offset);
 		if (pending->ascending)
@@ -85,27 +103,77 @@ watch_order(Relation index, FbState *state, Size offset)
 	}
 }
 
-/*
- * Do a batch's tuples have only a few keys among them?  Each key then grows at
- * one end, as ascending keys do, and is better not kept waiting either.
- */
-static bool
-has_few_keys(const FxEntries *batch)
+/* If our rows go on in a fresh table page, others have filled those that they skip. */
+static inline void
+watch_table(FbRivals *rivals, ItemPointer tid)
 {
-	bool		seen[1024] = {false};
-	Size		keys = 0;
+	BlockNumber block = ItemPointerGetBlockNumberNoCheck(tid);
 
-	for (Size offset = 0; offset < batch->used && keys * FEW_KEYS_REPEATS <= batch->count;)
+	if (unlikely(block > rivals->last_block))
 	{
-		char	   *tuple = batch->data + offset;
-		Size		size = IndexTupleSize((IndexTuple) tuple);
-		uint32		hash = hash_bytes((unsigned char *) tuple + FB_DATA_OFFSET, size - FB_DATA_OFFSET);
+		int64		skipped = tid->ip_posid == FirstOffsetNumber ? block - rivals->last_block - 1 : 0;
 
-		keys += !seen[hash % lengthof(seen)];
-		seen[hash % lengthof(seen)] = true;
-		offset += size;
+		rivals->pages_to_go = Min(Max(rivals->pages_to_go - 1, 0) + skipped * RIVAL_WEIGHT, MAX_RIVAL_PAGES);
+		rivals->last_block = block;
 	}
-	return keys * FEW_KEYS_REPEATS <= batch->count;
+}
+
+/*
+ * Return at how many ends the batch makes its index grow, or 0 if its keys are
+ * scattered.  In the order of the index, each end is a run of tuples from the
+ * batch's newer half.  Where runs differ in length, the long ones count.
+ */
+static uint32
+count_ends(Relation index, const FbState *state)
+{
+	FxEntries  *batch = state->base.pending;
+	FbSorted	sorted = {.index = index,.order = &state->order,.tuples = batch->data};
+	IndexTuple	middle = (IndexTuple) (batch->data + MAXALIGN(batch->used / 2));
+	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "fasthash survey",
+												  ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	uint64		newer = 0;
+	uint64		run = 0;
+	uint64		squares = 0;	/* of the runs' lengths */
+
+	sorted.items = (FbSortItem *) (batch->data + batch->used);
+	fb_sort(&sorted, batch->used);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+
+	for (uint32 i = 0; i < sorted.count; i++)
+	{
+		if (fb_sorted_tuple(&sorted, i) < middle)
+			run = 0;
+		else
+		{
+			squares += 2 * run++ + 1;
+			newer++;
+		}
+	}
+	return squares > MIN_RUN * newer ? newer * newer / squares : 0;
+}
+
+/* Among other loaders, has the batch as much as may wait for its growing ends? */
+static bool
+is_due(Relation index, FbState *state)
+{
+	FxEntries  *batch = state->base.pending;
+	FbRivals   *rivals = &state->rivals;
+
+	if (--rivals->entries_to_go <= 0)
+	{
+		rivals->ends = 0;
+		rivals->next_survey = FIRST_SURVEY;
+	}
+
+	if (rivals->ends == 0 && batch->count >= rivals->next_survey && batch->count <= LAST_SURVEY)
+	{
+		rivals->ends = count_ends(index, state);
+		rivals->next_survey = 2 * batch->count;
+		rivals->entries_to_go = SURVEY_LIFETIME * batch->count;
+	}
+	return rivals->ends > 0 && batch->used >= rivals->ends * size_per_end(index);
 }
 
 /*
@@ -116,9 +184,15 @@ bool
 fb_batch_add(FxWriter *writer, FbState *state, IndexTuple tuple, bool unchanged)
 {
 	Size		size = IndexTupleSize(tuple);
-	char	   *room = fx_writer_reserve(writer, &tuple->t_tid, unchanged, size, sizeof(FbSortItem));
+	char	   *room;
 	Size		offset;
 
+	/* Pages that were skipped between batches may have been our own. */
+	if (unlikely(state->base.pending == NULL))
+		state->rivals.last_block = ItemPointerGetBlockNumber(&tuple->t_tid);
+	watch_table(&state->rivals, &tuple->t_tid);
+
+	room = fx_writer_reserve(writer, &tuple->t_tid, unchanged, size, sizeof(FbSortItem));
 	if (room == NULL)
 		return false;
 	fb_copy_tuple(room, tuple, size);
@@ -132,8 +206,7 @@ fb_batch_add(FxWriter *writer, FbState *state, IndexTuple tuple, bool unchanged)
 	}
 	if (state->pending.ascending)
 		watch_order(writer->write.index, state, offset);
-	if (unlikely(offset < SIZE_ALONE && offset + size >= SIZE_ALONE) &&
-		!state->pending.ascending && has_few_keys(state->base.pending))
+	if (unlikely(state->rivals.pages_to_go > 0) && is_due(writer->write.index, state))
 		fx_flush(&state->base, FX_FLUSH_METHOD);
 	return true;
 }

@@ -1,9 +1,11 @@
 /*-------------------------------------------------------------------------
  *
  * fill.c
- *	  Choosing how full a split leaves its left page.
+ *	  Choosing where to split a leaf.
  *
- * Nothing here affects correctness, only the size of the index.
+ * Apart from leaving room for the high key, nothing here affects correctness, only
+ * the size of the index.  That depends on where later entries go, and the order in
+ * which the batch's own arrived is the best guide to that.
  *
  *-------------------------------------------------------------------------
  */
@@ -12,8 +14,32 @@
 #include "btree/fill.h"
 #include "common/hashfn.h"
 
-/* Of a page that is filled from random keys, in percent. */
+/* Of a page that is filled from scattered keys, and from repeated ones, in percent. */
 #define MIN_RANDOM_FILL		63
+#define MIN_REPEATED_FILL	50
+
+/* Entries that come to this share of a page are sure to be got onto it. */
+#define ROOMY_FILL			0.92
+
+/* Go this much past the wanted size to keep a group on one page. */
+#define SLACK				(BLCKSZ / 16)
+
+/* Tuples to test for a pattern.  One in eight may break it. */
+#define SAMPLES				16
+#define MOSTLY(failures, samples)	((failures) * 8 <= (samples))
+
+/* Tuples that are closer than this may arrive in either order. */
+#define NEARLY_IN_ORDER		16
+
+/* The cuts that leave a left page which fits, from left to right. */
+typedef struct FbCuts
+{
+	const FbPlan *plan;
+	int			columns;		/* that the entries of a group share */
+	int			count;
+	FbCut		cuts[MaxIndexTuplesPerPage];
+	uint16		sizes[MaxIndexTuplesPerPage];	/* bytes before each */
+} FbCuts;
 
 /* Estimate what the leaf's entries and all tuples that belong on it take. */
 FbDemand
@@ -39,60 +65,263 @@ fb_estimate_demand(const FbPlan *plan)
 	return demand;
 }
 
+/* Did the tuple at position a arrive before the one at b? */
+static inline bool
+arrived_before(const FbPlan *plan, uint32 a, uint32 b)
+{
+	return fb_sorted_tuple(plan->sorted, a) < fb_sorted_tuple(plan->sorted, b);
+}
+
+/* Does entry a have a row that is newer than b's first, to judge by their TIDs? */
+static inline bool
+is_newer(IndexTuple a, IndexTuple b)
+{
+	return fb_compare_tids(BTreeTupleGetMaxHeapTID(a), BTreeTupleGetHeapTID(b)) > 0;
+}
+
+static inline bool
+share_columns(const FbPlan *plan, IndexTuple a, IndexTuple b, int columns)
+{
+	return fb_compare_keys(plan->sorted->index, plan->sorted->order, a, b, columns) == 0;
+}
+
 /*
- * If the additions all go to the end of a long group of entries with one value
- * in the first column, return the bytes up to their end, or else zero.  More
- * are likely to follow them there, and none to go before.
+ * Did the planned tuples arrive from one end of their range to the other?  Then
+ * the load has passed over it, and is unlikely to come back.
+ */
+static bool
+arrived_in_order(const FbPlan *plan)
+{
+	uint32		quarter = (plan->planned - plan->next + 3) / 4;
+	int			samples = Min(SAMPLES, quarter);
+	int			ascending = 0;
+
+	for (int i = 0; i < samples; i++)
+	{
+		uint32		inset = i * quarter / samples;
+
+		ascending += arrived_before(plan, plan->next + inset, plan->planned - 1 - inset);
+	}
+	return MOSTLY(Min(ascending, samples - ascending), samples);
+}
+
+/*
+ * Do the entries with one value in the first column grow at their end, as in an
+ * index on a device and a time?  Other writers may be a little ahead of us there.
+ */
+static bool
+groups_grow_at_end(const FbPlan *plan, Page page)
+{
+	int			last = PageGetMaxOffsetNumber(page);
+	int			samples = Min(SAMPLES, plan->nadditions);
+	int			failures = 0;
+
+	for (int i = 0; i < samples && MOSTLY(failures, samples); i++)
+	{
+		const FbAddition *addition = &plan->additions[i * plan->nadditions / samples];
+		int			ahead = addition->place + last / 8;
+		uint32		behind = addition->first - NEARLY_IN_ORDER;
+
+		if ((ahead <= last || !P_RIGHTMOST(BTPageGetOpaque(page))) &&
+			share_columns(plan, addition->tuple, fb_page_tuple(page, ahead <= last ? ahead : P_HIKEY), 1))
+			failures++;
+		else if (addition->first >= NEARLY_IN_ORDER && !arrived_before(plan, behind, addition->first))
+			failures += share_columns(plan, addition->tuple, fb_sorted_tuple(plan->sorted, behind), 1);
+	}
+	return MOSTLY(failures, samples);
+}
+
+/*
+ * If the additions go on with a run that ends within the leaf, return the bytes
+ * up to the last of them, or else zero.  As in core, this is for keys of several
+ * columns, and the sign is that the entry before them is the more recent.
  */
 static Size
-find_growing_end(const FbPlan *plan, Page page)
+find_end_of_run(const FbPlan *plan, Page page)
 {
-	Relation	index = plan->sorted->index;
-	const FbOrder *order = plan->sorted->order;
-	const FbAddition *addition = &plan->additions[plan->nadditions - 1];
 	int			first = P_FIRSTDATAKEY(BTPageGetOpaque(page));
 	int			last = PageGetMaxOffsetNumber(page);
-	int			earlier = addition->place - 1 - (last - first) / 4;
-	int			after = addition->place <= last ? addition->place : P_HIKEY;
+	int			start = plan->additions[0].place;
+	int			end = plan->additions[plan->nadditions - 1].place;
 	Size		size = plan->size;
 
-	if (plan->additions[0].place != addition->place || earlier < first ||
-		fb_compare_keys(index, order, addition->tuple, fb_page_tuple(page, earlier), 1) != 0)
-		return 0;
-	if ((addition->place <= last || !P_RIGHTMOST(BTPageGetOpaque(page))) &&
-		fb_compare_keys(index, order, addition->tuple, fb_page_tuple(page, after), 1) == 0)
+	if (IndexRelationGetNumberOfKeyAttributes(plan->sorted->index) == 1 ||
+		start == first || end - start > last / 16 ||
+		(end < last && !is_newer(fb_page_tuple(page, start - 1), fb_page_tuple(page, last))))
 		return 0;
 
-	for (int offset = first; offset < addition->place; offset++)
+	for (int offset = first; offset < end; offset++)
 		size += fb_footprint(fb_page_tuple(page, offset));
 	return size;
 }
 
+/* Return the bytes of a left page that no more entries are expected for. */
+static Size
+full_size(const FbPlan *plan, Page page)
+{
+	int			percent = fb_options(plan->sorted->index)->fillfactor;
+
+	/* Core would cut any but the last leaf in half. */
+	if (!P_RIGHTMOST(BTPageGetOpaque(page)))
+		percent = Max(percent, 50);
+	return FB_USABLE_SPACE * percent / 100;
+}
+
 /*
- * Return how many bytes the left half of a split should get.  ascending says that
- * the batch's keys arrived in order, or nearly so.
+ * Return how many bytes the left page should get, whatever groups it has.
  *
  * Pages that random keys have filled alike would all split at the same time,
- * and leave the index half empty.  So those are filled to different degrees.
+ * and leave the index half empty.  So those are filled to different degrees.  With
+ * repeated keys core's pages can be fuller, and ours need the widest spread.
  */
-Size
-fb_choose_left_size(const FbPlan *plan, FbDemand demand, bool ascending)
+static Size
+wanted_size(const FbPlan *plan, Page page, FbDemand demand)
+{
+	int			percent;
+
+	if (demand.deduplicated <= 2 * ROOMY_FILL)
+	{
+		Size		end_of_run = find_end_of_run(plan, page);
+
+		if (end_of_run > 0)
+			return Min(end_of_run, full_size(plan, page));
+		return P_RIGHTMOST(BTPageGetOpaque(page)) ? full_size(plan, page) :
+			FB_USABLE_SPACE * demand.plain / 2;
+	}
+	if (arrived_in_order(plan))
+		return full_size(plan, page);
+
+	percent = plan->planned - plan->next >= 2U * plan->nadditions ? MIN_REPEATED_FILL : MIN_RANDOM_FILL;
+	percent += murmurhash32(plan->next) % (100 - percent);
+	return FB_USABLE_SPACE * percent / 100 * demand.plain / demand.deduplicated;
+}
+
+/* The left page's high key is the entry after the cut, with a TID at most. */
+static bool
+left_fits(Size size, IndexTuple after)
+{
+	return size + sizeof(ItemIdData) + fb_key_size(after) +
+		MAXALIGN(sizeof(ItemPointerData)) <= FB_USABLE_SPACE;
+}
+
+/* List the cuts that have an entry on either side.  There is at least one. */
+static void
+list_cuts(FbCuts *list, const FbPlan *plan, Page page)
+{
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
+	FbCut		cut = {P_FIRSTDATAKEY(BTPageGetOpaque(page))};
+	Size		size = 0;
+	int			count = 0;
+
+	while ((cut.offset <= last || cut.additions < plan->nadditions) &&
+		   size < FB_USABLE_SPACE && count < lengthof(list->cuts))
+	{
+		const FbAddition *addition = &plan->additions[cut.additions];
+		bool		added = cut.additions < plan->nadditions && addition->place <= cut.offset;
+
+		cut.after = added ? addition->tuple : fb_page_tuple(page, cut.offset);
+		if (cut.before != NULL && left_fits(size, cut.after))
+		{
+			list->cuts[count] = cut;
+			list->sizes[count++] = size;
+		}
+
+		size += fb_footprint(cut.after);
+		cut.before = cut.after;
+		if (added)
+			cut.additions++;
+		else
+			cut.offset++;
+	}
+
+	/* No entry of a sound page is larger than a third of it. */
+	if (count == 0)
+		elog(ERROR, "could not find a place to split a btree leaf");
+	list->plan = plan;
+	list->count = count;
+}
+
+/* Return the first cut that has size bytes before it, or else the last. */
+static int
+cut_at(const FbCuts *list, Size size)
+{
+	int			i = list->count - 1;
+
+	while (i > 0 && list->sizes[i - 1] >= size)
+		i--;
+	return i;
+}
+
+/* Return the nearest cut between two groups from i on, in steps of 1 or -1, or else -1. */
+static int
+find_boundary(const FbCuts *list, int i, int step)
+{
+	for (; i >= 0 && i < list->count; i += step)
+	{
+		const FbCut *cut = &list->cuts[i];
+
+		if (!share_columns(list->plan, cut->before, cut->after, list->columns))
+			return i;
+	}
+	return -1;
+}
+
+/*
+ * Return how many bytes a left page should get that has only one group.  If the
+ * group goes on beyond the leaf, our entries came late, and so will others.
+ */
+static Size
+size_within_group(const FbCuts *list, Page page, Size wanted)
+{
+	const FbPlan *plan = list->plan;
+	IndexTuple	last = list->cuts[list->count - 1].after;
+
+	if (!share_columns(plan, list->cuts[0].before, last, IndexRelationGetNumberOfKeyAttributes(plan->sorted->index)))
+		return full_size(plan, page);
+	if (P_RIGHTMOST(BTPageGetOpaque(page)) ||
+		fb_compare_with_pivot(plan->sorted->index, plan->sorted->order, last, fb_page_tuple(page, P_HIKEY)) < 0)
+		return FB_SINGLE_KEY_SIZE;
+	return wanted;
+}
+
+/* Has the group before a boundary got a row since the next began?  Then more may follow. */
+static bool
+is_growing_end(const FbCut *cut)
+{
+	return is_newer(cut->before, cut->after);
+}
+
+/*
+ * Choose where to cut a locked leaf that cannot take its additions.
+ *
+ * Equal keys are a group that grows only at its end, and so may be the entries
+ * with one first column.  What a cut leaves of a group on the left page never
+ * grows again.  So a group is cut only if it fills that page, or has ceased to grow.
+ */
+FbCut
+fb_choose_cut(const FbPlan *plan, FbDemand demand)
 {
 	Page		page = BufferGetPage(plan->buffer);
-	bool		fits_two = demand.deduplicated <= 2 * FB_ROOMY_FILL;
-	bool		one_key = fb_keys_are_identical(plan->additions[0].tuple,
-												plan->additions[plan->nadditions - 1].tuple);
-	int			percent = one_key ? BTREE_SINGLEVAL_FILLFACTOR : fb_options(plan->sorted->index)->fillfactor;
-	Size		full = FB_USABLE_SPACE * percent / 100;
-	Size		growing_end = find_growing_end(plan, page);
+	Size		wanted = wanted_size(plan, page, demand);
+	int			nkeys = IndexRelationGetNumberOfKeyAttributes(plan->sorted->index);
+	FbCuts	   *list = palloc(sizeof(FbCuts));
+	int			best;
+	int			below;
+	int			above;
 
-	if (growing_end > 0)
-		return Min(growing_end, full);
-	if (fits_two ? ascending && P_RIGHTMOST(BTPageGetOpaque(page)) : ascending || one_key)
-		return full;
-	if (fits_two)
-		return FB_USABLE_SPACE * demand.plain / 2;
+	list_cuts(list, plan, page);
+	list->columns = nkeys > 1 && groups_grow_at_end(plan, page) ? 1 : nkeys;
+	best = cut_at(list, wanted);
+	below = find_boundary(list, best - 1, -1);
+	above = find_boundary(list, best, 1);
 
-	percent = MIN_RANDOM_FILL + murmurhash32(plan->next) % (100 - MIN_RANDOM_FILL);
-	return FB_USABLE_SPACE * percent / 100 * demand.plain / demand.deduplicated;
+	if (below < 0 && above < 0)
+		return list->cuts[cut_at(list, size_within_group(list, page, wanted))];
+
+	if (above >= 0 && list->sizes[above] > wanted + SLACK && !is_growing_end(&list->cuts[above]))
+		above = -1;
+	if (below >= 0 && is_growing_end(&list->cuts[below]) &&
+		(above < 0 || list->sizes[below] + list->sizes[above] > 2 * wanted))
+		return list->cuts[below];
+	return list->cuts[above >= 0 ? above : best];
 }

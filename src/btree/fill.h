@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * fill.h
- *	  Choosing how full a split leaves its left page.
+ *	  Choosing where to split a leaf.
  *
  *-------------------------------------------------------------------------
  */
@@ -9,9 +9,7 @@
 #define FB_FILL_H
 
 #include "btree/plan.h"
-
-/* Entries that come to this share of a page are sure to be got onto it. */
-#define FB_ROOMY_FILL		0.92
+#include "btree/split.h"
 
 /* In pages. */
 typedef struct FbDemand
@@ -21,7 +19,7 @@ typedef struct FbDemand
 } FbDemand;
 
 extern FbDemand fb_estimate_demand(const FbPlan *plan);
-extern Size fb_choose_left_size(const FbPlan *plan, FbDemand demand, bool ascending);
+extern FbCut fb_choose_cut(const FbPlan *plan, FbDemand demand);
 
 /* The macros for these insist on btree's OID. */
 static inline const BTOptions *

@@ -106,8 +106,7 @@ split_leaf(FbMerge *merge, FbDemand demand)
 	FbPlan	   *plan = &merge->plan;
 	Page		page = BufferGetPage(plan->buffer);
 	bool		was_rightmost = P_RIGHTMOST(BTPageGetOpaque(page));
-	FbCut		cut = fb_choose_cut(page, plan->additions, plan->nadditions,
-									fb_choose_left_size(plan, demand, merge->ascending));
+	FbCut		cut = fb_choose_cut(plan, demand);
 
 	fb_split(index, merge->heap, plan->buffer, &cut);
 	fx_fault_point("btree-split");
@@ -202,12 +201,9 @@ merge_into_full_leaf(FbMerge *merge)
 		}
 	}
 
-	/*
-	 * Deduplicating what fits now may well make room for the rest next time.
-	 * New versions are worth every byte, as the old ones will go.
-	 */
+	/* Deduplicating what fits now may well make room for the rest next time. */
 	demand = fb_estimate_demand(plan);
-	if (demand.deduplicated <= (merge->updates ? 1 : FB_ROOMY_FILL) &&
+	if (demand.deduplicated <= 1 &&
 		fb_footprint(plan->additions[0].tuple) <= fb_free_space(page))
 		fill_leaf(merge, false);
 	else

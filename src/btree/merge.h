@@ -20,7 +20,6 @@ typedef struct FbMerge
 	FbCache    *cache;
 	FbDeletion *deletion;
 	bool		updates;		/* some tuples are new versions of rows */
-	bool		ascending;		/* the keys arrived in order, or nearly so */
 
 	/* The leaf at hand. */
 	BTStack		stack;

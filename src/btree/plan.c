@@ -4,7 +4,8 @@
  *	  Working out which of a batch's tuples go where on a leaf.
  *
  * A tuple that we cannot place is passed over, and left for core: its TID lies
- * within a posting list, or its key must be unique and may be taken.
+ * within a posting list, its key must be unique and may be taken, or it is better
+ * added to a posting list that is there.
  *
  *-------------------------------------------------------------------------
  */
@@ -13,8 +14,11 @@
 #include "btree/plan.h"
 #include "compat/compat.h"
 
-/* Seven posting lists of this size fill a page. */
-#define MAX_POSTING_SIZE	MAXALIGN_DOWN(FB_USABLE_SPACE * 96 / 700)
+/*
+ * Core's limit for a posting list, a sixth of a page.  Its deduplication has no
+ * room for the TIDs of a longer one.
+ */
+#define MAX_POSTING_SIZE	MAXALIGN_DOWN(FB_USABLE_SPACE / 6 - sizeof(ItemIdData))
 
 /* Tuples to pass over under one lock, which holds interrupts off. */
 #define MAX_PASSED_OVER		1024
@@ -188,6 +192,19 @@ find_free_place(FbPlan *plan, uint32 position, Page page, int last, int step, in
 }
 
 /*
+ * Return how many TIDs a posting list of the tuple's key should have.  Six lists
+ * and a high key fill a page, unless the key is so wide that five hold more.
+ */
+static inline int
+posting_capacity(IndexTuple tuple)
+{
+	int			key_size = IndexTupleSize(tuple);
+	int			size = key_size > BLCKSZ / 16 ? MAX_POSTING_SIZE : FB_SINGLE_KEY_SIZE / 6 - key_size / 8;
+
+	return (size - key_size) / (int) sizeof(ItemPointerData);
+}
+
+/*
  * Count the tuples from position on that can form one entry before place: they
  * have one key, and no entry of the leaf has a TID between theirs.
  */
@@ -196,8 +213,7 @@ count_repeats(const FbPlan *plan, uint32 position, Page page, int place)
 {
 	const FbSorted *sorted = plan->sorted;
 	IndexTuple	first = fb_sorted_tuple(sorted, position);
-	int			room = ((int) MAX_POSTING_SIZE - (int) IndexTupleSize(first)) /
-	(int) sizeof(ItemPointerData);
+	int			room = posting_capacity(first);
 	IndexTuple	bound = NULL;
 	int			count = 1;
 
@@ -214,6 +230,19 @@ count_repeats(const FbPlan *plan, uint32 position, Page page, int place)
 			break;
 	}
 	return count;
+}
+
+/*
+ * Should count tuples rather join the entry before place, one by one?  Deduplication
+ * merges only whole lists, so half-full ones each keep their copy of a wide key.
+ */
+static inline bool
+is_wasteful_list(IndexTuple tuple, int count, Page page, int place)
+{
+	return IndexTupleSize(tuple) > BLCKSZ / 64 &&
+		count < posting_capacity(tuple) && count > posting_capacity(tuple) / 8 &&
+		place > P_FIRSTDATAKEY(BTPageGetOpaque(page)) &&
+		fb_keys_are_identical(tuple, fb_page_tuple(page, place - 1));
 }
 
 static IndexTuple
@@ -275,6 +304,12 @@ fb_plan_additions(FbPlan *plan)
 		addition->place = place;
 		addition->count = may_repeat(plan, tuple) ?
 			count_repeats(plan, position, page, place) : 1;
+		if (unlikely(addition->count > 1 && is_wasteful_list(tuple, addition->count, page, place)))
+		{
+			passed_over += addition->count;
+			position += addition->count;
+			continue;
+		}
 		addition->tuple = addition->count == 1 ? tuple :
 			form_posting_list(sorted, position, addition->count);
 		size += fb_footprint(addition->tuple);

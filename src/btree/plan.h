@@ -12,6 +12,9 @@
 #include "btree/sort.h"
 #include "btree/write.h"
 
+/* What a split leaves on a page that has only one key. */
+#define FB_SINGLE_KEY_SIZE	(FB_USABLE_SPACE * BTREE_SINGLEVAL_FILLFACTOR / 100)
+
 /* One visit to a leaf. */
 typedef struct FbPlan
 {

@@ -20,9 +20,6 @@
 #include "miscadmin.h"
 #include "storage/predicate.h"
 
-/* Go this much past the wanted size to keep equal keys on one page. */
-#define SLACK	(BLCKSZ / 16)
-
 static void
 report_damage(Relation index, BlockNumber block, const char *detail)
 {
@@ -57,57 +54,6 @@ fb_check_items(Relation index, Buffer buffer)
 			report_damage(index, BufferGetBlockNumber(buffer),
 						  psprintf("Item %d has an impossible size or place.", offset));
 	}
-}
-
-/* The left page's high key is the entry after the cut, with a TID at most. */
-static bool
-left_fits(Size used, IndexTuple after)
-{
-	return used + sizeof(ItemIdData) + fb_key_size(after) +
-		MAXALIGN(sizeof(ItemPointerData)) <= FB_USABLE_SPACE;
-}
-
-/*
- * Choose a cut that has about wanted bytes before it, and an entry on either
- * side.
- */
-FbCut
-fb_choose_cut(Page page, const FbAddition *additions, int count, Size wanted)
-{
-	OffsetNumber last = PageGetMaxOffsetNumber(page);
-	FbCut		cut = {P_FIRSTDATAKEY(BTPageGetOpaque(page))};
-	FbCut		best = {0};
-	bool		reached = false;
-	Size		used = 0;
-
-	while (cut.offset <= last || cut.additions < count)
-	{
-		bool		added = cut.additions < count && additions[cut.additions].place <= cut.offset;
-
-		cut.after = added ? additions[cut.additions].tuple : fb_page_tuple(page, cut.offset);
-		if (cut.before != NULL && left_fits(used, cut.after))
-		{
-			if (used >= wanted && !fb_keys_are_identical(cut.before, cut.after))
-				return cut;
-			if (!reached)
-				best = cut;
-			reached = used >= wanted;
-		}
-
-		used += fb_footprint(cut.after);
-		if (best.before != NULL && used > (reached ? wanted + SLACK : FB_USABLE_SPACE))
-			break;
-		cut.before = cut.after;
-		if (added)
-			cut.additions++;
-		else
-			cut.offset++;
-	}
-
-	/* No entry of a sound page is larger than a third of it. */
-	if (best.before == NULL)
-		elog(ERROR, "could not find a place to split a btree leaf");
-	return best;
 }
 
 /*

@@ -20,8 +20,6 @@ typedef struct FbCut
 } FbCut;
 
 extern void fb_check_items(Relation index, Buffer buffer);
-extern FbCut fb_choose_cut(Page page, const FbAddition *additions, int count,
-						   Size wanted);
 extern void fb_split(Relation index, Relation heap, Buffer buffer, const FbCut *cut);
 
 #endif							/* FB_SPLIT_H */

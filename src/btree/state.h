@@ -22,6 +22,16 @@ typedef struct FbPending
 	Size		failed_tuple;	/* ... which is this one */
 } FbPending;
 
+/* Of the loads of other sessions into the table, and of our keys beside them. */
+typedef struct FbRivals
+{
+	BlockNumber last_block;		/* the highest that the batch's rows are in */
+	int			pages_to_go;	/* of our own, until we count as alone */
+	Size		next_survey;	/* survey a batch that has this many tuples */
+	uint32		ends;			/* at which the index was found to grow, or 0 */
+	int64		entries_to_go;	/* until those two are forgotten */
+} FbRivals;
+
 /* All of it starts as zero. */
 typedef struct FbState
 {
@@ -30,6 +40,7 @@ typedef struct FbState
 	FbOrder		order;
 	FbCache		cache;
 	FbPending	pending;
+	FbRivals	rivals;
 	FbDeletion	deletion;
 	bool		expects_new_key;	/* in the next check of an arbiter */
 } FbState;
