@@ -70,6 +70,21 @@ sub excess
 	};
 }
 
+# The same for the worst of the sizes whose workload matches, of 100 pages or more.
+sub worst_size
+{
+	my ($pattern) = @_;
+
+	return sub {
+		my ($results) = @_;
+		max map {
+			excess([ sizes => $_ ], 'btree accelerated', 'btree', 'pages')->($results)
+		  }
+		  grep { /$pattern/ && $results->value(sizes => $_, '', 'btree', 'pages') >= 100 }
+		  map { $_->{workload} } $results->cells('sizes', contender => 'btree');
+	};
+}
+
 # Return the targets of a load: its speed, WAL and, if given, size, over btree's.
 sub load_targets
 {
@@ -204,6 +219,9 @@ my @targets = (
 	load_targets([ accelerated => 'a foreign key' ], $fast, 2.2, 0.7, 1.1),
 	load_targets([ accelerated => 'UUID, foreign key and timestamp' ], $fast, 3, 0.6, 1.1),
 	load_targets([ sparse => 'into a large table, by rows a statement' ], $fast, 1, 1.05),
+	[ "$fast, drawn distributions: size over btree", '<= 1.15', worst_size(qr/^seed/) ],
+	[ "$fast, 10 rows a value: size over btree", '<= 1.1', worst_size(qr/10 rows a value;/) ],
+	[ "$fast, 10 rows a value, in turn: size over btree", '<= 1.1', worst_size(qr/10 rows a value, in turn/) ],
 	[ "$fast, a trigger reads the index: speed over btree", '>= 1', speedup([ accelerated => 'a trigger reads the index, by rows between reads' ], $fast, 'btree') ],
 	[ "$fast, four loaders: speed over btree", '>= 1', speedup([ accelerated => 'four loaders at once' ], $fast, 'btree') ],
 	[ "$fast, one-row statements: WAL over btree", '<= 1.001', excess([ accelerated => 'one-row transactions' ], $fast, 'btree', 'wal_per_row') ],
