@@ -91,17 +91,17 @@ define_test_settings(void)
 							"Sets the hash seed of new indexes, for repeatable tests.",
 							"Zero picks one at random.",
 							&fh_debug_seed, 0, 0, PG_INT32_MAX,
-							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+							PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 	DefineCustomIntVariable("fasthash.debug_buffer_pages",
 							"Gives every new index a write buffer of at least this many pages, for tests.",
 							"Zero leaves it to the index's options.",
 							&fh_debug_buffer_pages, 0, 0, FH_FIRST_BUFFER_PAGES,
-							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+							PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 	DefineCustomIntVariable("fasthash.debug_group_shift",
 							"Makes each bitmap page of new indexes cover 2^n blocks, for tests.",
 							NULL, &fh_debug_group_shift, FH_MAX_GROUP_SHIFT,
 							FH_MIN_GROUP_SHIFT, FH_MAX_GROUP_SHIFT,
-							PGC_USERSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+							PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 #ifdef FASTHASH_FAULTS
 	DefineCustomStringVariable("fasthash.fault_point",
 							   "Names the fault point to fire.", NULL,

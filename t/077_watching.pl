@@ -88,7 +88,7 @@ $node->psql('postgres',
 	'CREATE UNIQUE INDEX CONCURRENTLY u_failed ON u USING fasthash (k)');
 
 is( query(
-		q{SET ROLE reader; SELECT fasthash_verify('p_hash', true), fastbtree_verify('p_tree', true, true)}
+		q{SET ROLE reader; SELECT fasthash_verify('p_hash'), fastbtree_verify('p_tree', false, true)}
 	),
 	'|',
 	'a partitioned index is verified, with SELECT on its table');
@@ -116,8 +116,8 @@ like(
 	query('SELECT problem FROM fasthash_verify_all(true) WHERE problem IS NOT NULL'),
 	qr/no live entry for row.*\n.*no matching entry.*\n.*"u_failed" is not valid$/,
 	'and says what it was');
-is( query("SET ROLE reader; $verdicts"),
-	"$partitions, u_failed unchecked, u_k unchecked",
+is( query('SET ROLE reader;' . $verdicts =~ s/true/false/r),
+	$partitions =~ s/corrupt/ok/gr . ', u_failed unchecked, u_k unchecked',
 	'it checks only what the user may');
 is( query(
 		q{BEGIN; SELECT FROM fasthash_verify_all() WHERE verdict = '';

@@ -58,3 +58,22 @@ mutation replace-managed 097 admin/substitute.c \
 	'if (extension != NULL)' 'if (false)'
 mutation replace-drops-namesake 097 admin/replace.c \
 	'SearchSysCacheExists1(RELOID, ObjectIdGetDatum(index))' 'false'
+mutation reader-becomes-owner 087 admin/inspect.c \
+	'inspection->as_owner ? owner : GetUserId()' 'owner'
+mutation reader-runs-owners-code 087 admin/verify.c \
+	'!inspection->as_owner && fx_index_has_user_code(inspection->index)' 'false'
+mutation predicate-taken-for-harmless 087 admin/user_code.c \
+	'has_user_code(stored_tree(index, Anum_pg_index_indpred), NULL)' 'false'
+mutation domain-taken-for-harmless 087 admin/user_code.c \
+	'case T_Var:' 'case T_Var: case T_CoerceToDomain:'
+mutation volatile-taken-for-harmless 087 admin/user_code.c \
+	'form->provolatile != PROVOLATILE_IMMUTABLE' 'false'
+mutation replaceable-taken-for-harmless 087 admin/user_code.c \
+	'!superuser_arg(form->proowner)' 'false'
+mutation sql-taken-for-harmless 087 admin/user_code.c \
+	'form->prolang != ClanguageId' 'false'
+mutation advice-runs-domain-check 087 admin/advice_rules.c \
+	'&& fx_index_has_user_constant(part->index)' '&& false'
+mutation anybody-picks-seed 087 module.c \
+	'&fh_debug_seed, 0, 0, PG_INT32_MAX,
+							PGC_SUSET' '&fh_debug_seed, 0, 0, PG_INT32_MAX, PGC_USERSET'

@@ -23,5 +23,5 @@ mutation drop-always-skipped 093 opclass/restore.c \
 	'!command->missing_ok || ' ''
 mutation catalog-mirror-not-upgraded 086 opclass/mirror.c \
 	'mirror.schema == PG_CATALOG_NAMESPACE' 'false'
-mutation catalog-view-not-upgraded 086 ddl/hooks.c \
+mutation catalog-view-not-upgraded 086 ddl/command.c \
 	'fx_allow_catalog_view(command);' ''

@@ -17,6 +17,7 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "admin/advice.h"
+#include "admin/user_code.h"
 #include "base/depend.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_constraint.h"
@@ -27,6 +28,7 @@
 #include "commands/defrem.h"
 #include "compat/compat.h"
 #include "ddl/managed.h"
+#include "miscadmin.h"
 #include "opclass/catalog.h"
 #include "pgstat.h"
 #include "utils/fmgroids.h"
@@ -262,6 +264,23 @@ old_server(const FxCandidate *candidate)
 	return NULL;
 }
 
+/* CREATE INDEX reads its constants as whoever runs it, and only then becomes the owner. */
+static const char *
+unsafe_for_caller(const FxCandidate *candidate)
+{
+	ListCell   *cell;
+
+	foreach(cell, candidate->parts)
+	{
+		const FxIndexPart *part = lfirst(cell);
+		Oid			owner = part->table->rd_rel->relowner;
+
+		if (owner != GetUserId() && !superuser_arg(owner) && fx_index_has_user_constant(part->index))
+			return "Its constant of a user-defined type could run another role's code as you. Ask as the table's owner.";
+	}
+	return NULL;
+}
+
 static const char *
 no_statistics(const FxCandidate *candidate)
 {
@@ -381,6 +400,7 @@ static const FxAdviceRule rules_for_any_index[] = {
 	unhashable_foreign_key,
 	old_server,
 	no_statistics,
+	unsafe_for_caller,
 	NULL
 };
 

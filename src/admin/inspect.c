@@ -124,16 +124,27 @@ fx_inspection_close(FxInspection *inspection)
 /*
  * As fx_inspection_open(), for an index with a file, and flush its entries.
  *
- * Until fx_inspection_end() we act as the table's owner, who chose the index's
- * expressions, so that they cannot borrow the caller's privileges.
+ * Until fx_inspection_end() we are in a restricted operation.  A caller who has
+ * the privileges of the table's owner acts as that role, so that the index's
+ * expressions cannot borrow any others.
+ *
+ * Any other caller stays who it is, and must not be made to run the owner's code.
+ * Its session decides what the names in a function mean, by temporary objects and
+ * by what it has cached under its own search path.  So it could have code of its
+ * own run as the owner.
  */
 void
 fx_inspection_begin(FxInspection *inspection, Oid indexid, const FxMethod *method)
 {
+	Oid			owner;
+
 	check_kind(indexid, method);
 	fx_inspection_open(inspection, indexid, method);
 	fx_flush_all(FX_FLUSH_READ);
-	fx_role_switch_restricted(&inspection->caller, inspection->heap->rd_rel->relowner);
+
+	owner = inspection->heap->rd_rel->relowner;
+	inspection->as_owner = has_privs_of_role(GetUserId(), owner);
+	fx_role_switch_restricted(&inspection->caller, inspection->as_owner ? owner : GetUserId());
 }
 
 void

@@ -16,6 +16,7 @@ typedef struct FxInspection
 	Relation	heap;
 	Relation	index;
 	FxSavedRole caller;
+	bool		as_owner;		/* or else still as the caller */
 } FxInspection;
 
 extern void fx_inspection_open(FxInspection *inspection, Oid indexid, const FxMethod *method);

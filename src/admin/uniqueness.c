@@ -138,7 +138,7 @@ register_latest_snapshot(void)
 
 /*
  * Raise index_corrupted if the index is unique, and two live rows have one key.
- * The caller holds AccessShareLock on both relations, and acts as their owner.
+ * The caller holds AccessShareLock on both relations, and may run the expressions.
  */
 void
 fx_verify_uniqueness(Relation heap, Relation index)

@@ -15,6 +15,7 @@
 #include "access/xact.h"
 #include "admin/inspect.h"
 #include "admin/uniqueness.h"
+#include "admin/user_code.h"
 #include "admin/verify.h"
 #include "base/extension.h"
 #include "btree/fastbtree.h"
@@ -93,7 +94,20 @@ check_rows(Relation heap, Relation index, const FxMethod *method, void *state)
 	UnregisterSnapshot(check.snapshot);
 }
 
-/* Verify an index that is not partitioned, as its table's owner. */
+/* Refuse to compute the keys of rows if the owner's code would run as another role. */
+static void
+check_may_compute_keys(const FxInspection *inspection)
+{
+	if (!inspection->as_owner && fx_index_has_user_code(inspection->index))
+		ereport(ERROR,
+				(errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				 errmsg("permission denied to check the rows of index \"%s\"",
+						RelationGetRelationName(inspection->index)),
+				 errdetail("Its expressions or predicate can run user-defined code."),
+				 errhint("Verify it as the table's owner, or without heapallindexed and checkunique.")));
+}
+
+/* Verify an index that is not partitioned.  fx_inspection_begin() says as which role. */
 static void
 verify_leaf(Oid indexid, const FxMethod *method, const FxVerifyOptions *options)
 {
@@ -109,6 +123,8 @@ verify_leaf(Oid indexid, const FxMethod *method, const FxVerifyOptions *options)
 	/* In this order, since searches trust the pages. */
 	fx_verify_equality(inspection.index);
 	state = method->verify_pages(inspection.heap, inspection.index);
+	if (options->heapallindexed || (options->checkunique && inspection.index->rd_index->indisunique))
+		check_may_compute_keys(&inspection);
 	if (options->heapallindexed)
 		check_rows(inspection.heap, inspection.index, method, state);
 	if (options->checkunique)

@@ -12,9 +12,12 @@
 #include "postgres.h"
 
 #include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
 #include "access/xact.h"
 #include "base/method.h"
 #include "catalog/dependency.h"
+#include "catalog/index.h"
 #include "commands/defrem.h"
 #include "compat/compat.h"
 #include "ddl/adopt.h"
@@ -189,4 +192,27 @@ fx_adopt_indexes(AlterTableStmt *command)
 	foreach(cell, command->cmds)
 		steps = list_concat(steps, analyze_step(command, lfirst_node(AlterTableCmd, cell)));
 	command->cmds = steps;
+}
+
+/*
+ * Refuse a constraint just created on a fasthash index of another table.  The
+ * server looks the table up again after we have chosen the index, and no lock
+ * keeps the name from meaning another by then.
+ */
+void
+fx_check_adopted_index(Oid constraint)
+{
+	Relation	catalog = table_open(ConstraintRelationId, AccessShareLock);
+	HeapTuple	tuple = fx_read_latest_row(catalog, ConstraintOidIndexId, constraint);
+	const FormData_pg_constraint *form = HeapTupleIsValid(tuple) ? (Form_pg_constraint) GETSTRUCT(tuple) : NULL;
+
+	table_close(catalog, AccessShareLock);
+
+	if (form != NULL && (form->contype == CONSTRAINT_PRIMARY || form->contype == CONSTRAINT_UNIQUE) &&
+		fx_is_fasthash(form->conindid) && IndexGetRelation(form->conindid, false) != form->conrelid)
+		ereport(ERROR,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("index \"%s\" does not belong to table \"%s\"",
+						get_rel_name(form->conindid), get_rel_name(form->conrelid)),
+				 errdetail("Another table has taken that name during the command.")));
 }

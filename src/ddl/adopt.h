@@ -11,5 +11,6 @@
 #include "nodes/parsenodes.h"
 
 extern void fx_adopt_indexes(AlterTableStmt *command);
+extern void fx_check_adopted_index(Oid constraint);
 
 #endif							/* FX_ADOPT_H */

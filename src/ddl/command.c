@@ -171,7 +171,10 @@ static void
 constraint_event(ObjectAccessType access, Oid constraint, const void *argument)
 {
 	if (access == OAT_POST_CREATE)
+	{
+		fx_check_adopted_index(constraint);
 		fx_unhide_indexes_after(constraint);
+	}
 
 	/* A drop in order to rebuild is an internal one. */
 	else if (access == OAT_DROP &&

@@ -27,7 +27,9 @@
 #include "ddl/alter.h"
 #include "ddl/constraint.h"
 #include "ddl/foreign_key.h"
+#include "miscadmin.h"
 #include "parser/parse_coerce.h"
+#include "utils/acl.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -128,15 +130,18 @@ index_serves(Relation index, const AlterTableStmt *command, Oid table, const Con
 
 /*
  * List the indexes that would keep a foreign key of table from one that serves
- * it.  Leaves the referenced table locked as the command will.
+ * it.  Leaves target, the referenced table, locked as the command will.
  */
 static List *
-indexes_in_the_way(const AlterTableStmt *command, Oid table, const Constraint *key)
+indexes_in_the_way(const AlterTableStmt *command, Oid table, const Constraint *key, Oid target)
 {
-	Relation	referenced = table_openrv(key->pktable, ShareRowExclusiveLock);
+	Relation	referenced = try_table_open(target, ShareRowExclusiveLock);
 	List	   *unfit = NIL;
 	bool		served = false;
 	ListCell   *cell;
+
+	if (referenced == NULL)
+		return NIL;
 
 	foreach(cell, RelationGetIndexList(referenced))
 	{
@@ -205,12 +210,40 @@ foreign_keys_of(const AlterTableStmt *command, Oid table)
 	return keys;
 }
 
-/* Might an index of ours be in the way of a foreign key?  Takes no lock. */
+/* Has the user REFERENCES on each column of target that a foreign key names? */
 static bool
-may_meet_ours(const Constraint *key)
+may_refer_to(Oid target, const Constraint *key)
+{
+	ListCell   *cell;
+
+	if (pg_class_aclcheck(target, GetUserId(), ACL_REFERENCES) == ACLCHECK_OK)
+		return true;
+	foreach(cell, key->pk_attrs)
+	{
+		AttrNumber	column = get_attnum(target, strVal(lfirst(cell)));
+
+		if (column == InvalidAttrNumber ||
+			pg_attribute_aclcheck(target, column, GetUserId(), ACL_REFERENCES) != ACLCHECK_OK)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Return the table that a foreign key refers to if an index of ours might be in
+ * its way, or else InvalidOid.  Takes no lock.
+ *
+ * The command can run the user's code before the server checks the privilege.
+ * Without that, the table must be neither locked nor changed meanwhile.
+ */
+static Oid
+target_to_examine(const Constraint *key)
 {
 	/* Without a list of columns it refers to the primary key. */
-	return key->pk_attrs != NIL && has_unique_index_of_ours(RangeVarGetRelid(key->pktable, NoLock, true));
+	Oid			target = key->pk_attrs != NIL ? RangeVarGetRelid(key->pktable, NoLock, true) : InvalidOid;
+
+	return OidIsValid(target) && has_unique_index_of_ours(target) && may_refer_to(target, key) ?
+		target : InvalidOid;
 }
 
 /*
@@ -234,12 +267,14 @@ fx_hide_unfit_indexes(AlterTableStmt *command)
 
 	foreach(cell, foreign_keys_of(command, InvalidOid))
 	{
-		if (!may_meet_ours(lfirst(cell)))
+		Oid			target = target_to_examine(lfirst(cell));
+
+		if (!OidIsValid(target))
 			continue;
 		table = fx_lock_altered_table(command);
 		if (!OidIsValid(table))
 			return;
-		indexes = list_concat_unique_oid(indexes, indexes_in_the_way(command, table, lfirst(cell)));
+		indexes = list_concat_unique_oid(indexes, indexes_in_the_way(command, table, lfirst(cell), target));
 	}
 	if (indexes == NIL || (count = list_length(foreign_keys_of(command, table))) == 0)
 		return;
