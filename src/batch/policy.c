@@ -83,25 +83,32 @@ lasting_obstacles(const FxWrite *write)
 	return known;
 }
 
-/* Can the statement's one node that writes take a row out of a table? */
 static bool
-removes_rows(const ModifyTable *node)
+has_merge_action(const ModifyTable *node, CmdType command)
 {
 	ListCell   *cell;
 
 	foreach(cell, node->mergeActionLists != NIL ? linitial(node->mergeActionLists) : NIL)
 	{
-		if (lfirst_node(MergeAction, cell)->commandType == CMD_DELETE)
+		if (lfirst_node(MergeAction, cell)->commandType == command)
 			return true;
 	}
-	return node->partColsUpdated;
+	return false;
+}
+
+/* Can the statement's one node that writes take a row out of a table? */
+static bool
+removes_rows(const ModifyTable *node)
+{
+	return node->partColsUpdated || has_merge_action(node, CMD_DELETE);
 }
 
 /* Does it update rows? */
 static bool
 updates_rows(const ModifyTable *node)
 {
-	return node->operation != CMD_INSERT || node->onConflictAction == ONCONFLICT_UPDATE;
+	return node->operation == CMD_UPDATE || node->onConflictAction == ONCONFLICT_UPDATE ||
+		has_merge_action(node, CMD_UPDATE);
 }
 
 /*
@@ -193,7 +200,12 @@ unique_obstacle(FxWrite *write, bool unchanged, bool *check_keys)
 	if (fx_update_assigns(target, statement->estate, write->key_columns))
 		return "It is unique, and the statement assigns to a column of its key or predicate.";
 	if (fx_has_before_update_trigger(target))
+	{
+		/* The row that has a new row's key could give it up before the flush. */
+		if (!unchanged)
+			return "It is unique, and the statement inserts rows while a BEFORE trigger can change the keys of others.";
 		write->triggered = target;
+	}
 
 	*check_keys = !unchanged || !old_entry_guards_key(write, target);
 	return *check_keys ? check_obstacle(write) : NULL;

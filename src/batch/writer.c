@@ -112,6 +112,14 @@ fx_writer_decide(FxWriter *writer, FxState *state, bool unchanged)
 	if (writer->decisions[unchanged] == FX_ROW_BY_ROW)
 		return;
 
+	/*
+	 * A flush can come when an updated row's old version is gone and its new
+	 * one has no entry yet.  An inserted row with that key then passes its
+	 * check, so the new version needs one too.
+	 */
+	if (writer->decisions[false] == FX_BATCH_AND_CHECK && writer->decisions[true] == FX_BATCH)
+		writer->decisions[true] = FX_BATCH_AND_CHECK;
+
 	if (write->statement->copy != NULL)
 		flush_within_copy(write->statement->copy);
 	writer->waits = write->info->ii_Context == fx_waiting_statement && index_may_wait(state) &&

@@ -11,17 +11,24 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "base/activity.h"
 #include "btree/arbiter.h"
 #include "btree/form.h"
+#include "btree/insert.h"
 #include "btree/search.h"
 #include "btree/state.h"
+#include "catalog/pg_am.h"
 
-/* Fill in the index's columns from a scan, or return false unless that is for one whole key. */
+/* Forming a tuple fails for a very long key, where a scan for it does not. */
+#define MAX_KEY_SIZE	(BLCKSZ / 4)
+
+/* Fill in the index's columns from a scan, or return false unless that is for one whole, short key. */
 static bool
 get_key(IndexScanDesc scan, Datum *values, bool *isnull)
 {
 	Relation	index = scan->indexRelation;
+	Size		size = 0;
 
 	if (scan->numberOfKeys != IndexRelationGetNumberOfKeyAttributes(index))
 		return false;
@@ -29,6 +36,7 @@ get_key(IndexScanDesc scan, Datum *values, bool *isnull)
 	for (int i = 0; i < IndexRelationGetNumberOfAttributes(index); i++)
 	{
 		ScanKey		key = &scan->keyData[i];
+		int			length = TupleDescAttr(RelationGetDescr(index), i)->attlen;
 
 		values[i] = (Datum) 0;
 		isnull[i] = i >= scan->numberOfKeys;
@@ -40,8 +48,10 @@ get_key(IndexScanDesc scan, Datum *values, bool *isnull)
 			(key->sk_flags & PG_UINT16_MAX) != 0 || OidIsValid(key->sk_subtype))
 			return false;
 		values[i] = key->sk_argument;
+		size += length == -1 ? toast_raw_datum_size(values[i]) :
+			length == -2 ? strlen(DatumGetCString(values[i])) : (Size) length;
 	}
-	return true;
+	return size <= MAX_KEY_SIZE;
 }
 
 /* Given the first leaf that could hold a tuple's key, is the key nowhere in the index? */
@@ -69,7 +79,8 @@ finds_nothing(IndexScanDesc scan)
 	Buffer		buffer;
 	bool		absent = false;
 
-	if (!state->expects_new_key || !get_key(scan, values, isnull))
+	if (!state->expects_new_key || (index->rd_rel->relam == BTREE_AM_OID && !fb_accelerate_btree) ||
+		!get_key(scan, values, isnull))
 		return false;
 
 	tuple = fb_form_tuple(index, values, isnull, &small);

@@ -46,6 +46,16 @@ add_rows(TM_IndexDeleteOp *request, IndexTuple entry, OffsetNumber offset, bool 
 	}
 }
 
+/* Do two entries have the same key, byte for byte?  An update can change their included columns. */
+static inline bool
+have_same_key(Relation index, IndexTuple a, IndexTuple b)
+{
+	int			nkeys = IndexRelationGetNumberOfKeyAttributes(index);
+
+	return nkeys == IndexRelationGetNumberOfAttributes(index) ? fb_keys_are_identical(a, b) :
+		_bt_keep_natts_fast(index, a, b) > nkeys;
+}
+
 /* List in a request the rows of all keys that a leaf has more than once.  Returns false if there is none. */
 static bool
 list_versions(Page page, TM_IndexDeleteOp *request)
@@ -57,7 +67,7 @@ list_versions(Page page, TM_IndexDeleteOp *request)
 	for (int offset = P_FIRSTDATAKEY(BTPageGetOpaque(page)); offset <= last; offset++)
 	{
 		IndexTuple	entry = fb_page_tuple(page, offset);
-		bool		followed = offset < last && fb_keys_are_identical(entry, fb_page_tuple(page, offset + 1));
+		bool		followed = offset < last && have_same_key(request->irel, entry, fb_page_tuple(page, offset + 1));
 
 		if (follows || followed || BTreeTupleIsPosting(entry))
 			add_rows(request, entry, offset, followed);
