@@ -221,9 +221,29 @@ precedes_failure(const FxApply *apply, uint32 position)
 		 (row == apply->known->row && RelationGetRelid(apply->flush.index) < apply->known->index));
 }
 
+/* Did the rows before the one that failed arrive in the order of the index? */
+static bool
+earlier_rows_are_in_order(const FxApply *apply)
+{
+	uint64		last = 0;
+
+	for (uint32 position = 0; position < apply->flush.count; position++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!precedes_failure(apply, position))
+			continue;
+		if (row_at(apply, position) < last)
+			return false;
+		last = row_at(apply, position);
+	}
+	return true;
+}
+
 /*
  * An FxOwnerCall.  Visit only the pages that earlier rows go to, and then insert
- * their leftovers in order of arrival, so that the first error is the one.
+ * their leftovers in order of arrival, so that the first error is the one.  If that
+ * is the index's order too, each goes in at once: we must not wait for its rival
+ * with later keys written.
  */
 static void
 write_earlier_rows(void *arg)
@@ -231,6 +251,7 @@ write_earlier_rows(void *arg)
 	FxApply    *apply = arg;
 	FxLeftover *leftovers = MemoryContextAllocHuge(apply->context, apply->flush.count * sizeof(FxLeftover));
 	uint32		count = 0;
+	bool		in_order = earlier_rows_are_in_order(apply);
 
 	while (apply->next < apply->flush.count)
 	{
@@ -239,6 +260,8 @@ write_earlier_rows(void *arg)
 			apply->next++;
 		else if (apply->next >= apply->leftovers_end)
 			write_page(apply);
+		else if (in_order)
+			insert_leftover(apply);
 		else
 		{
 			leftovers[count].row = row_at(apply, apply->next);
