@@ -22,6 +22,7 @@
 /*
  * With blocks this small, all but the smallest chunks get a block of their own.
  * Others would be rounded up to a power of two, and kept once they are freed.
+ * It is the minimum size too, or we could get a used context with larger chunks.
  */
 #define CONTEXT_BLOCK_SIZE	1024
 
@@ -51,7 +52,7 @@ fx_batch_create(Relation index, Relation heap, FxState *state, const FxBatchOwne
 
 	if (batch_context == NULL)
 		batch_context = AllocSetContextCreate(TopMemoryContext, "fasthash batches",
-											  0, CONTEXT_BLOCK_SIZE, CONTEXT_BLOCK_SIZE);
+											  CONTEXT_BLOCK_SIZE, CONTEXT_BLOCK_SIZE, CONTEXT_BLOCK_SIZE);
 
 	batch = MemoryContextAllocZero(batch_context, sizeof(FxBatch));
 	batch->state = state;
@@ -122,7 +123,19 @@ fx_batch_enlarge(FxBatch *batch, Size size)
 	total_allocated += growth;
 }
 
-/* As fx_rows_start_run(), and count the memory. */
+/*
+ * Have row numbers taken the batches well past their limit?  They need as much as
+ * the entries if consecutive rows go to different pages, as in a partitioned table.
+ */
+bool
+fx_batch_memory_is_exceeded(void)
+{
+	Size		limit = (Size) fx_batch_memory * 1024;
+
+	return total_allocated > limit + limit / 16;
+}
+
+/* As fx_rows_start_run(), and count the memory, even beyond the limit. */
 void
 fx_batch_start_run(FxBatch *batch, ItemPointer tid, uint64 number)
 {

@@ -37,6 +37,7 @@ extern bool fx_another_batch_may_wait(void);
 extern void fx_batch_set_waiting(FxBatch *batch, bool waits);
 extern FxBatch *fx_next_batch(FxBatch *batch);
 extern bool fx_batch_memory_allows(const FxBatch *batch, Size size);
+extern bool fx_batch_memory_is_exceeded(void);
 extern void fx_batch_enlarge(FxBatch *batch, Size size);
 extern void fx_batch_start_run(FxBatch *batch, ItemPointer tid, uint64 number);
 extern void fx_batch_empty(FxBatch *batch);

@@ -195,6 +195,15 @@ check_early_if_due(const FxWriter *writer)
 	}
 }
 
+/* If the row numbers of a batch, which can be NULL, may have to grow, keep to the limit first. */
+static inline void
+make_room_for_row_numbers(const FxBatch *batch)
+{
+	if (batch != NULL && unlikely(batch->rows.count == batch->rows.allocated) &&
+		fx_batch_memory_is_exceeded())
+		fx_flush(NULL, FX_FLUSH_MEMORY);
+}
+
 /* Return COPY's line, or else a number that rises with each row and is the same in all its indexes. */
 static inline uint64
 number_row(const FxWrite *write, ItemPointer tid)
@@ -234,7 +243,10 @@ fx_writer_reserve(FxWriter *writer, ItemPointer tid, bool unchanged, Size size, 
 	if (unlikely(fx_flush_in_progress))
 		return NULL;
 	if (checked)
+	{
 		check_early_if_due(writer);
+		make_room_for_row_numbers(fx_batch_of(write->state));
+	}
 
 	batch = fx_batch_of(write->state);
 	if (unlikely(batch == NULL || batch->owner.subxact != GetCurrentSubTransactionId() ||

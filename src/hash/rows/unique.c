@@ -83,6 +83,10 @@ classify_matches(FhInsertCheck *check, FhOwners owners, FhMatches *found, FxLive
 			found->tids[ndead++] = tid;
 		else if (status != FX_ROW_GONE)
 			fh_matches_add(&check->candidates, tid);
+
+		/* One live row almost always settles a deferred check. */
+		if (status == FX_ROW_LIVE && may_skip_comparison(check))
+			liveness->fetches_left = 0;
 	}
 
 	found->count = ndead;
