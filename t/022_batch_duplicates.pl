@@ -66,12 +66,8 @@ sub spoil
 # Each load runs twice, and so the second meets the dead entries of the first.
 sub same_errors
 {
-	my ($name, $table, @copies) = @_;
-	my $sql = qq{
-		$table;
-		CREATE UNIQUE INDEX t_a ON t USING METHOD (a, part);
-		CREATE UNIQUE INDEX t_b ON t USING METHOD (b, part);
-	} . join '', map {
+	my ($name, $tables, @copies) = @_;
+	my $sql = $tables . join '', map {
 		qq{
 		TRUNCATE t;
 		INSERT INTO t SELECT -g, -g, 0 FROM generate_series(1, 100) g;
@@ -94,7 +90,15 @@ sub same_errors
 	}
 }
 
-my $table = 'CREATE TABLE t (a int, b int, part int, note text)';
+sub indexes_on
+{
+	my ($name) = @_;
+
+	return join '', map { "CREATE UNIQUE INDEX ON $name USING METHOD ($_);" } qw(a b);
+}
+
+my $create = 'CREATE TABLE t (a int, b int, part int, note text)';
+my $table = "$create;" . indexes_on('t');
 
 same_errors(
 	'several duplicates',
@@ -115,8 +119,10 @@ same_errors('a file twice over',
 # first duplicate only if no other is among them.
 same_errors(
 	'partitions',
-	"$table PARTITION BY LIST (part);"
-	  . join(';', map { "CREATE TABLE t$_ PARTITION OF t FOR VALUES IN ($_)" } 0 .. 2),
+	"$create PARTITION BY LIST (part);"
+	  . join('',
+		map { "CREATE TABLE t$_ PARTITION OF t FOR VALUES IN ($_);" . indexes_on("t$_") }
+		  0 .. 2),
 	map {
 		my @rows = good_rows(4000, 3);
 

@@ -61,7 +61,7 @@ for my $kind (batched_kinds())
 			$kind, qq{
 			CREATE TABLE t (part int, k int, bytes bigint) PARTITION BY LIST (part);
 			${\ partitions(40)}
-			CREATE $unique INDEX ON t USING METHOD (k, part);
+			SELECT 'CREATE $unique INDEX ON t' || g || ' USING METHOD (k)' FROM generate_series(0, 39) g \\gexec
 			SET fasthash.batch_memory = '256kB';
 			INSERT INTO t SELECT g % 40, g * 7919 % 40009, CASE g % 100 WHEN 0 THEN
 				(SELECT max((c).total_bytes) FROM (SELECT pg_get_backend_memory_contexts() c, g OFFSET 0) s
