@@ -23,6 +23,7 @@
 #include "batch/apply.h"
 #include "batch/flush_error.h"
 #include "miscadmin.h"
+#include "storage/predicate.h"
 #include "utils/memutils.h"
 
 typedef struct FxApply
@@ -136,6 +137,19 @@ end_apply(FxApply *apply, ErrorData *error)
 	return failure;
 }
 
+/*
+ * Called after each write.  DROP INDEX CONCURRENTLY and REINDEX CONCURRENTLY move an
+ * invalid index's predicate locks to its table.  A reader that has missed one of our
+ * rows may have had its lock moved since, so look for it there as well.
+ */
+static void
+end_step(FxApply *apply)
+{
+	if (unlikely(!apply->flush.index->rd_index->indisvalid))
+		CheckForSerializableConflictIn(apply->flush.heap, NULL, InvalidBlockNumber);
+	MemoryContextReset(apply->scratch);
+}
+
 /* Write the next page's entries, and note how far any that it leaves go. */
 static void
 write_page(FxApply *apply)
@@ -147,7 +161,7 @@ write_page(FxApply *apply)
 		apply->next = end;
 	else
 		apply->leftovers_end = end;
-	MemoryContextReset(apply->scratch);
+	end_step(apply);
 }
 
 /* Insert the entry at the next position by itself, unless it is written. */
@@ -161,7 +175,7 @@ insert_leftover(FxApply *apply)
 		CHECK_FOR_INTERRUPTS();
 		apply->ops->insert_entry(&apply->flush, apply->next);
 		fx_mark_written(tid);
-		MemoryContextReset(apply->scratch);
+		end_step(apply);
 	}
 	apply->next++;
 }
