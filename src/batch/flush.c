@@ -83,12 +83,14 @@ weigh_flush(FxBatch *batch, FxFlushReason reason)
 static void
 flush_batch(FxBatch *batch, FxFlushReason reason)
 {
-	weigh_flush(batch, reason);
 	if (batch->entries.count > 0)
 	{
 		write_batch(batch, reason);
 		fx_count(FX_BATCH_FLUSHES, 1);
 	}
+
+	/* This can end the waiting, of which an error had to tell. */
+	weigh_flush(batch, reason);
 
 	if (reason >= FX_FLUSH_EARLY_CHECK)
 		fx_batch_empty(batch);
