@@ -166,6 +166,10 @@ SELECT compare(:'upsert' || 'SET wish = 200', :'arbiter' || trigger_on('k'));
 -- That trigger does not matter to a statement that updates nothing.
 SELECT compare(:'merge' || 'DO NOTHING', trigger_on('k'));
 
+-- What one upsert batches is another's arbiter.
+SELECT compare('WITH u AS (INSERT INTO t (id) SELECT generate_series(1, 100) ON CONFLICT (id) DO UPDATE SET v = 1 RETURNING k)
+                INSERT INTO t (k) SELECT k FROM u WHERE k = 50 ON CONFLICT (k) DO NOTHING', :'arbiter');
+
 -- An upsert changes a generated key.
 SELECT compare('INSERT INTO t SELECT g, -g FROM generate_series(1, 100) g ON CONFLICT (id) DO UPDATE SET v = (t.id = 50)::int * 10',
                :'arbiter' || 'ALTER TABLE t ADD g numeric GENERATED ALWAYS AS (k + v) STORED', '(g)');

@@ -162,15 +162,14 @@ check_obstacle(const FxWrite *write)
 }
 
 /*
- * Is an updated row's old version sure to be in the index under the same key,
+ * Is an updated row's old version sure to be in a valid index under the same key,
  * given that the statement assigns to none of the key's columns?  A rival then
  * meets that entry and waits for us, and the new one needs no check.
  */
 static bool
 old_entry_guards_key(const FxWrite *write, const ResultRelInfo *target)
 {
-	return !fx_has_before_update_trigger(target) && write->index->rd_index->indisvalid &&
-		write->heap->rd_tableam == GetHeapamTableAmRoutine();
+	return !fx_has_before_update_trigger(target) && write->heap->rd_tableam == GetHeapamTableAmRoutine();
 }
 
 /* For a unique index.  Says in *check_keys whether its keys have to be checked. */
@@ -183,6 +182,13 @@ unique_obstacle(FxWrite *write, bool unchanged, bool *check_keys)
 	*check_keys = true;
 	if (!write->index->rd_index->indimmediate)
 		return "It belongs to a deferrable constraint.";
+
+	/*
+	 * It may lack the old version, and a rival that took the key would fail
+	 * the build.
+	 */
+	if (unchanged && !write->index->rd_index->indisvalid)
+		return "It is unique, and not valid yet.";
 	if (!unchanged && !statement->upserts &&
 		(statement->kind != FX_SOLE_WRITE || !updates_rows(statement->sole_write)))
 		return check_obstacle(write);

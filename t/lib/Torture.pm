@@ -186,6 +186,7 @@ sub start_load
 		$primary, 3,
 		insert => 6,
 		update => 4,
+		backfill => 2,
 		upsert => 4,
 		load => 3,
 		refer => 1,
@@ -258,6 +259,7 @@ sub crash_between_records
 		arm($point, 'crash', int rand 3) . q{
 		SET fasthash.accelerate_btree = on;
 		INSERT INTO items (k) SELECT pick_key(g % 6, g) FROM generate_series(1, 5000) g;
+		CALL backfill('items', 1, 0);
 		SET fasthash.batch_memory = 0;
 		INSERT INTO items (k) SELECT pick_key(g % 6, g) FROM generate_series(1, 1500) g;
 		VACUUM (INDEX_CLEANUP ON) items});

@@ -85,6 +85,25 @@ BEGIN
 EXCEPTION WHEN unique_violation THEN
 END $$;
 
+/* Give up to 3000 rows a new version with the same keys. */
+CREATE PROCEDURE backfill(tab regclass, parts int, part bigint) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('UPDATE %1$s SET version = version + 1
+                    WHERE ctid = ANY (ARRAY(SELECT ctid FROM %1$s WHERE k %% $1 = $2 %% $1
+                                            LIMIT 3000 FOR NO KEY UPDATE SKIP LOCKED))', tab)
+        USING parts, part;
+END $$;
+
+/* Update some keys and insert others, in a statement that a rival can beat to one. */
+CREATE PROCEDURE merge_or_fail(tab regclass, n bigint) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('MERGE INTO %s c USING (SELECT ($1 + g * 7) %% 1200 AS k FROM generate_series(1, 100) g) s ON c.k = s.k
+                    WHEN MATCHED THEN UPDATE SET version = version + 1
+                    WHEN NOT MATCHED THEN INSERT (k) VALUES (s.k)', tab)
+        USING n;
+EXCEPTION WHEN unique_violation THEN
+END $$;
+
 CREATE VIEW our_indexes AS
 SELECT indexrelid::regclass AS index, indrelid::regclass AS tab, amname, indisvalid, indisunique
 FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am a ON a.oid = relam
