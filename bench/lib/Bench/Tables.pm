@@ -31,6 +31,8 @@ my @metrics = (
 	p999_us => 'Microseconds, 99.9th percentile',
 	p9999_us => 'Microseconds, 99.99th percentile',
 	max_us => 'Microseconds, slowest',
+	locks_per_table => 'Locks a table',
+	batch_peak => 'Peak memory of batches, times batch_memory',
 	backend_kb => 'Peak private memory, kB');
 
 my %is_speed = (ns_per_row => 1, rows_per_second => 1, instructions_per_row => 1);
