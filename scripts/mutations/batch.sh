@@ -1,34 +1,34 @@
 # shellcheck shell=bash
 #
-# Mutations of src/shared and the hooks, for scripts/mutate.
+# Mutations of the batch layer and the hooks, for scripts/mutate.
 
 # Batches
-mutation aborted-batch-kept batch_rollback batch/batch.c \
+mutation aborted-batch-kept batch_rollback module.c \
 	'if (event == SUBXACT_EVENT_ABORT_SUB)' 'if (false)'
 mutation outer-batch-dropped batch_rollback batch/batch.c \
-	'batch->subxact >= subxact' 'true'
+	'batch->owner.subxact >= subxact' 'true'
 mutation memory-unbounded batch_statements batch/batch.c \
-	'return Min((Size) fx_batch_memory * 1024, MaxAllocSize);' 'return MaxAllocSize;'
-mutation small-flushes-go-on batch_visibility batch/batch.c \
-	'state->small_flushes + 1' '0'
-mutation flush-under-page-lock btree_cache batch/batch.c \
-	'InterruptHoldoffCount <= batch->holdoffs' 'true'
-mutation worker-misses-batch batch_visibility hooks.c \
-	$'fx_batch_write_all();\n\tnext_executor_start(query, eflags);' \
+	'limit - Min(limit, taken)' 'MaxAllocSize'
+mutation small-flushes-go-on batch_visibility batch/flush.c \
+	'*small_flushes + 1' '0'
+mutation flush-under-page-lock btree_cache batch/flush.c \
+	'InterruptHoldoffCount <= batch->owner.holdoffs' 'true'
+mutation worker-misses-batch batch_visibility module.c \
+	$'fx_flush_before_query(query);\n\tnext_executor_start(query, eflags);' \
 	'next_executor_start(query, eflags); if (query->operation == CMD_SELECT) ExecutorRun_hook = NULL;'
-mutation last-flush-unmeasured 082 hooks.c \
+mutation last-flush-unmeasured 082 batch/query.c \
 	'{query->totaltime, query->planstate->instrument}' '{NULL}'
-mutation copy-flush-unmeasured 082 batch/policy.c \
-	$'\tfx_batch_write_all();\n}\n\n/*\n * Have COPY' $'}\n\n/*\n * Have COPY'
+mutation copy-flush-unmeasured 082 batch/writer.c \
+	'flush_within_copy(write->statement->copy);' ';'
 
 # Upserts
 mutation hidden-upsert-batched batch_maintenance batch/statement.c \
-	'targets == list_length(plan->resultRelations) ? kind : FX_UNKNOWN_PLAN' \
-	'IsA(plan->planTree, Material) ? FX_PLAIN_WRITE : kind'
-mutation contested-row-batched batch_maintenance batch/policy.c \
+	'if (plan && IsA(plan, Material))' \
+	'if (plan && IsA(plan, Material) && (statement->kind = FX_SEVERAL_WRITES)) return list_length(statement->plan->resultRelations); if (false)'
+mutation contested-row-batched batch_maintenance batch/writer.c \
 	'statement->contested = *tid;' ''
-mutation contested-row-left-pending batch_maintenance batch/policy.c \
-	$'*tid;\n\t\tfx_batch_write_all();' '*tid;'
+mutation contested-row-left-pending batch_maintenance batch/writer.c \
+	'fx_flush_all(FX_FLUSH_DIRECT_INSERT);' ''
 mutation contested-hash-row-batched batch_maintenance hash/insert.c \
 	'fx_note_contested_row(info, tid);' ';'
 mutation cores-arbiter-trusted batch_maintenance batch/policy.c \
@@ -37,38 +37,87 @@ mutation upsert-with-exclusion-batched batch_statements batch/policy.c \
 	'if (other->rd_index->indisexclusion)' 'if (false)'
 
 # Unique keys
-mutation checked-after-triggers unique_batch hooks.c \
-	$'next_executor_run(FX_RUN_ARGS);\n\tif (fx_batches_pending())' 'next_executor_run(FX_RUN_ARGS); if (false)'
+mutation checked-after-triggers unique_batch module.c \
+	$'fx_flush_within_query(query);\n\tif (' 'if ('
 mutation any-write-batches-keys unique_batch batch/policy.c \
-	'kind != FX_SOLE_INSERT && kind != FX_COPY_FROM' 'false'
+	'statement->kind == FX_SEVERAL_WRITES' 'false'
 mutation copy-with-trigger-batched unique_batch batch/policy.c \
-	'return statement->fires_after_trigger;' 'return false;'
+	'fx_has_after_insert_trigger(statement->copy->rel)' 'false'
 mutation published-table-batched 045 batch/policy.c \
 	'description.pubactions.pubinsert' 'false'
 mutation violation-swallowed unique_batch batch/flush_error.c \
-	'GetCurrentSubTransactionId() != check->subxact' 'false'
+	'if (!fx_in_inner_subxact(subxact))' 'if (true)'
 mutation violation-forgotten unique_batch batch/flush_error.c \
-	'ReThrowError(check->failure);' 'check->failure = NULL;'
-mutation wait-error-swallowed 034 batch/flush_error.c \
-	'== ERRCODE_QUERY_CANCELED' '!= ERRCODE_UNIQUE_VIOLATION'
-mutation flush-with-callers-rights unique_batch batch/flush_error.c \
-	'SetUserIdAndSecContext(check->user, check->security);' ''
-mutation copy-blames-last-line unique_batch batch/flush_error.c \
-	'check->context = check->context->previous;' ';'
-mutation hash-twin-unchecked unique_batch hash/unique_batch.c \
+	'fx_kept_errors = kept;' ''
+mutation wait-error-swallowed 023 batch/flush_error.c \
+	'error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE' 'false'
+mutation flush-with-callers-rights unique_batch batch/owner.c \
+	'&saved, owner->user, owner->security' '&saved, GetUserId(), owner->security'
+mutation copy-blames-last-line unique_batch batch/apply.c \
+	'error_context_stack = batch->owner.context;' ''
+mutation hash-twin-unchecked unique_batch hash/batch.c \
 	'entry[-1].hash != entry->hash' 'true'
-mutation bucket-twin-unchecked unique_batch hash/unique_batch.c \
-	'matches->count == 0 &&' ''
-mutation predicate-run-at-flush unique_batch hash/unique_batch.c \
+mutation bucket-twin-unchecked unique_batch hash/batch.c \
+	'liveness != FX_ROW_GONE' 'false'
+mutation predicate-run-at-flush unique_batch hash/batch.c \
 	'fx_is_partial(index)' 'false'
-mutation expression-run-at-flush unique_batch hash/unique_batch.c \
+mutation expression-run-at-flush unique_batch hash/batch.c \
 	'!heap_attisnull(index->rd_indextuple, Anum_pg_index_indexprs, NULL)' 'false'
-mutation equality-run-at-flush unique_batch hash/unique_batch.c \
+mutation equality-run-at-flush unique_batch hash/batch.c \
 	'if (fx_may_run_queries(' 'if (false && fx_may_run_queries('
 mutation first-statement-batches-keys 040 batch/policy.c \
 	$'if (!statement->hooked)\n\t\treturn "It is unique' $'if (false)\n\t\treturn "It is unique'
-mutation unique-flush-starts-over 041 hash/unique_batch.c \
-	'fh_matches_init(&matches);' \
-	'fh_matches_init(&matches); for (count = 0; count < batch->entries; count++) entries[count].written = false;'
+mutation unique-flush-starts-over 041 hash/batch.c \
+	'fx_mark_written(&sources[done++]->tid);' 'done++;'
 mutation duplicate-passes-verify verify_unique admin/uniqueness.c \
 	'!ItemPointerEquals(row, other) &&' 'false &&'
+
+# The line of a duplicate, and early checks
+mutation copy-line-unnamed 022 batch/apply.c \
+	'if (line > 0)' 'if (false)'
+mutation earlier-rows-unchecked 022 batch/flush.c \
+	'fx_check_earlier_rows(batch, &failure);' ';'
+mutation other-indexes-rows-unchecked 022 batch/flush.c \
+	'batch->owner.subxact == failed->owner.subxact' 'batch == failed'
+mutation earlier-rows-in-key-order 022 batch/apply.c \
+	'sort_by_row(leftovers, count);' ''
+mutation no-early-check 022 batch/writer.c \
+	'fx_flush_all(FX_FLUSH_EARLY_CHECK);' ''
+mutation early-checks-stay-frequent 022 batch/writer.c \
+	'(checks->entries - 1) * CHECK_FACTOR' 'checks->entries + FIRST_CHECK'
+mutation lost-statement-writes-others 022 batch/flush.c \
+	'flush_each(true, reason);' 'flush_each(false, reason); flush_each(true, reason);'
+mutation function-misses-lost-rows 022 batch/flush.c \
+	'(void) fx_apply_batch(batch, false, true);' ''
+mutation lost-statement-runs-on 022 batch/writer.h \
+	'fx_raise_kept_error();' ''
+
+# Rivals
+mutation higher-keys-written-before-wait 023 btree/plan.c \
+	'checked ? MAX_PASSED_OVER : passed_over + 1' 'passed_over + 1'
+mutation lost-statement-waits-last 023 batch/apply.c \
+	'else if (in_order)' 'else if (false)'
+mutation flush-with-callers-settings 023 batch/owner.c \
+	'use_settings_of_level(owner->nest_level);' ';'
+mutation serialization-failure-swallowed 023 batch/apply.c \
+	'IsolationIsSerializable() &&' 'false &&'
+mutation conflict-tested-after-split 023 btree/merge.c \
+	'if (plan->nadditions > 0)' 'if (plan->nadditions > 0 && plan->size <= fb_free_space(page))'
+
+# Limits
+mutation index-locks-pile-up 024 batch/batch.c \
+	'drop_batch(batch, RowExclusiveLock);' 'drop_batch(batch, NoLock);'
+mutation freed-chunks-kept 024 batch/batch.c \
+	$'BLOCK_SIZE\t1024' 'BLOCK_SIZE 65536'
+mutation row-numbers-unbounded 024 batch/batch.c \
+	'total_allocated > limit + limit / 16' 'false'
+mutation triggers-looked-up-again 024 batch/triggers.c \
+	'remember_tree(tables, found);' ';'
+mutation new-trigger-unnoticed 024 module.c \
+	'fx_forget_triggers(relid);' ''
+mutation message-under-page-lock 024 btree/merge.c \
+	'Max(saved, LOG)' 'saved'
+mutation deferred-check-reads-posting-tree 024 hash/rows/unique.c \
+	'unlikely(may_skip_comparison(&check))' 'false'
+mutation deferred-check-fetches-on 024 hash/rows/unique.c \
+	'liveness->fetches_left = 0;' ';'
