@@ -156,15 +156,14 @@ sub invalidate
 	  'SELECT count(*) FROM pg_am WHERE false';
 }
 
+my $cancel = 'SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(100)';
+
 sub failure
 {
 	return pick(
-		duplicate(),
-		duplicate(),
-		'SELECT 1 / 0',
+		duplicate(), duplicate(), 'SELECT 1 / 0',
 		'INSERT INTO child (id, a) VALUES (1, -1)',
-		'INSERT INTO child (id, b) VALUES (1, -1)',
-		'SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(100)');
+		'INSERT INTO child (id, b) VALUES (1, -1)', $cancel);
 }
 
 my $force_parallel =
@@ -189,6 +188,7 @@ my @interludes = (
 	},
 	sub { ('SAVEPOINT s', load(), pick('RELEASE s', 'ROLLBACK TO s')) },
 	sub { ('SAVEPOINT s', failure(), 'ROLLBACK TO s', 'RELEASE s') },
+	sub { ('SAVEPOINT s', load(), $cancel, 'ROLLBACK TO s', 'RELEASE s') },
 	sub { ('DECLARE c CURSOR FOR ' . lookup(), load(), 'FETCH c', 'CLOSE c') },
 	sub { ('SET LOCAL ROLE loader', load(), 'RESET ROLE') },
 	sub {

@@ -41,7 +41,8 @@ $subscriber->safe_psql(
 	CREATE TABLE parted (LIKE plain INCLUDING ALL) PARTITION BY HASH (id);
 	CREATE TABLE part_0 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 0);
 	CREATE TABLE part_1 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 1);
-	CREATE TABLE doubled (LIKE plain INCLUDING ALL);
+	CREATE TABLE doubled (LIKE plain INCLUDING ALL) PARTITION BY LIST (id);
+	CREATE TABLE rest PARTITION OF doubled DEFAULT;
 	SELECT format('CREATE INDEX ON %s (a)', name),
 		   format('CREATE UNIQUE INDEX ON %s USING fastbtree (b, id)', name),
 		   format('CREATE INDEX ON %s USING fasthash (c)', name)
@@ -114,7 +115,7 @@ wait_for('the changes are applied', 'SELECT count(*) = 101 FROM plain');
 is(batched('plain'), 0, 'changes are applied row by row');
 agrees('plain', 'also around a TRUNCATE');
 
-# Only the commit checks the last rows' keys, as no trigger has them written before.
+# Without a trigger, COPY inserts rows in groups, and only the commit writes the batches.
 my $taken = ($rows - 5) * 61_813 % 100_003;
 $subscriber->safe_psql(
 	'postgres', qq{
@@ -133,12 +134,12 @@ is( $subscriber->safe_psql(
 		FROM doubled}),
 	'1|d',
 	'neither its rows nor its end have committed');
-cmp_ok(
-	$subscriber->safe_psql(
-		'postgres', "SELECT (fasthash_stats('doubled_c_idx')).entries"),
-	'<=',
-	1 + 16,
-	'the batches of the other indexes were dropped unwritten');
+is( $subscriber->safe_psql(
+		'postgres', q{
+		SELECT pg_relation_size('rest_a_idx') / current_setting('block_size')::int,
+			   (fasthash_stats('rest_c_idx')).entries}),
+	'2|17',
+	'the other indexes have only the first 16 entries of the copy');
 
 $subscriber->safe_psql('postgres',
 	'DELETE FROM doubled; ALTER SUBSCRIPTION unsound ENABLE');

@@ -163,7 +163,7 @@ sub stop_clients
 }
 
 # Start all clients, and return at a random moment once each server has passed
-# some comparisons.
+# some comparisons, and entries have waited from one statement to the next.
 sub start_load
 {
 	my ($self, $feedback) = @_;
@@ -171,6 +171,8 @@ sub start_load
 	my %readers = (compare => 3, cursor => 2, verify => 2);
 	my %goal =
 	  map { $_ => ($totals->{$_} // 0) + 3 } 'primary comparisons', 'standby comparisons';
+
+	$goal{'primary waits'} = ($totals->{'primary waits'} // 0) + 1;
 
 	$standby->adjust_conf('postgresql.conf', 'hot_standby_feedback', $feedback);
 	$standby->reload;
@@ -180,6 +182,7 @@ sub start_load
 	  '-c wal_consistency_checking=' . pick('', 'generic', 'generic,btree'),
 	  '-c fasthash.accelerate_btree=' . pick('on', 'on', 'on', 'off'),
 	  '-c fasthash.batch_unique=' . pick('on', 'on', 'on', 'off'),
+	  '-c fasthash.batch_scope=' . pick('transaction', 'statement'),
 	  '-c synchronous_commit=' . pick('on', 'off');
 
 	$self->start_clients(
@@ -189,6 +192,7 @@ sub start_load
 		backfill => 2,
 		upsert => 4,
 		load => 3,
+		trickle => 3,
 		refer => 1,
 		delete => 2,
 		rollback => 2,
