@@ -72,6 +72,7 @@ use_unpacked()
 	export LD_LIBRARY_PATH=$lib:$unpacked/lib/${lib##*/}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 	PERL5LIB=$lib/perl5/$perl:$unpacked/usr/share/perl5${PERL5LIB:+:$PERL5LIB}
 	export PERL5LIB=$PERL5LIB:$lib/perl/$perl:$unpacked/usr/share/perl/$perl
+	export PYTHONPATH=$unpacked/usr/lib/python3/dist-packages${PYTHONPATH:+:$PYTHONPATH}
 }
 
 # Make the named packages usable, and say so if that takes any work.
