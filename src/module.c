@@ -13,6 +13,7 @@
 
 #include "access/xact.h"
 #include "base/activity.h"
+#include "base/announce.h"
 #include "base/fault.h"
 #include "base/locks.h"
 #include "base/planner.h"
@@ -102,6 +103,10 @@ define_test_settings(void)
 							NULL, &fh_debug_group_shift, FH_MAX_GROUP_SHIFT,
 							FH_MIN_GROUP_SHIFT, FH_MAX_GROUP_SHIFT,
 							PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+	DefineCustomIntVariable("fasthash.debug_read_delay",
+							"Makes each read that is timed count as so many microseconds slower, for tests.",
+							NULL, &fx_debug_read_delay, 0, -1000000, 1000000,
+							PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 #ifdef FASTHASH_FAULTS
 	DefineCustomStringVariable("fasthash.fault_point",
 							   "Names the fault point to fire.", NULL,
@@ -173,7 +178,7 @@ executor_run(FX_RUN_PARAMS)
 	PG_END_TRY();
 
 	fx_flush_within_query(query);
-	if (query->estate->es_query_cxt == fx_waiting_statement)
+	if (query->estate->es_query_cxt == fx_waiting_statement || fx_should_announce())
 		fb_accelerate_targets(query->estate);
 }
 

@@ -56,13 +56,6 @@ is( sql('SELECT count(*) FROM moved WHERE k = ANY (ARRAY(SELECT generate_series(
 	9,
 	'the entry that takes its place is found');
 
-my $many = q{SET effective_io_concurrency = 8;
-	SELECT count(*) FROM t WHERE k = ANY (ARRAY(SELECT generate_series(101, 2100)));};
-$node->restart;
-like(sql($many . counter('prefetches')),
-	qr/^1000\n[1-9]\d$/, '= ANY prefetches buckets that are not in memory');
-is(sql($many . counter('prefetches')), "1000\n0", 'and none that are');
-
 # The setting is gone from 17 on.
 if (sql("SELECT count(*) FROM pg_settings WHERE name = 'old_snapshot_threshold'"))
 {

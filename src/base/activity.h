@@ -44,7 +44,10 @@
 	X(FX_LEAF_SPLITS, "leaf_splits") \
 	X(FX_INDEX_STATES, "index_states") \
 	X(FX_DELETION_PASSES, "deletion_passes") \
-	X(FX_DESCENTS_SAVED, "descents_saved")
+	X(FX_DESCENTS_SAVED, "descents_saved") \
+	X(FX_TABLE_PREFETCHES, "table_prefetches") \
+	X(FX_READS_TIMED, "reads_timed") \
+	X(FX_SLOW_READS, "slow_reads")
 
 #define FX_COUNTER_SYMBOL(symbol, name) symbol,
 

@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "base/announce.h"
 #include "base/liveness.h"
 #include "utils/snapmgr.h"
 
@@ -27,6 +28,7 @@ fx_check_liveness(FxLivenessCheck *check, ItemPointerData tid)
 
 	if (check->fetch == NULL)
 	{
+		fx_table_visits++;
 		check->slot = table_slot_create(check->heap, NULL);
 		check->fetch = table_index_fetch_begin(check->heap);
 	}

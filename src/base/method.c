@@ -39,16 +39,16 @@ fx_method_of(Relation index)
 	return NULL;
 }
 
-/* Is the index's aminsert one of ours?  That of an accelerated btree is. */
-bool
-fx_inserts_are_ours(Relation index)
+/* Return the method that gets an index's inserts, or NULL.  An accelerated btree's is fastbtree. */
+const FxMethod *
+fx_method_inserting(Relation index)
 {
 	for (int i = 0; i < nmethods; i++)
 	{
 		if (index->rd_indam->aminsert == methods[i]->insert)
-			return true;
+			return methods[i];
 	}
-	return false;
+	return NULL;
 }
 
 /* Return our method of this name, or NULL for any other name and for none. */

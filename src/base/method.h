@@ -45,6 +45,12 @@ typedef struct FxMethod
 	void	   *(*verify_pages) (Relation heap, Relation index);
 	void		(*verify_row) (void *state, Snapshot snapshot, ItemPointer tid,
 							   Datum *values, bool *isnull);
+
+	/*
+	 * Unless this is NULL, verify_row may leave rows for it to check, after
+	 * the last.
+	 */
+	void		(*finish_rows) (void *state, Snapshot snapshot);
 } FxMethod;
 
 /* method.c */
@@ -52,7 +58,7 @@ extern void fx_method_register(const FxMethod *method);
 extern const FxMethod *fx_method_of(Relation index);
 extern const FxMethod *fx_method_named(const char *name);
 extern const FxMethod *fx_method_at(int position);
-extern bool fx_inserts_are_ours(Relation index);
+extern const FxMethod *fx_method_inserting(Relation index);
 extern Oid	fx_equality_operator(Relation index, int column);
 extern void fx_describe_unique_keys(Relation index, struct IndexInfo *info);
 extern bool fx_may_run_queries(Oid type, Oid function);

@@ -20,6 +20,7 @@
 #include "base/fault.h"
 #include "base/locks.h"
 #include "base/method.h"
+#include "batch/ahead.h"
 #include "batch/apply.h"
 #include "batch/flush_error.h"
 #include "miscadmin.h"
@@ -33,6 +34,7 @@ typedef struct FxApply
 	const FxBatchOps *ops;
 	uint32		next;			/* the position that is being worked on */
 	uint32		leftovers_end;	/* those up to here get no other page */
+	FxFlushAhead ahead;
 	const FxFailure *known;		/* for fx_check_earlier_rows() */
 
 	MemoryContext caller;
@@ -107,6 +109,7 @@ begin_apply(FxApply *apply, FxBatch *batch, bool check_keys)
 
 	fx_fault_point("batch-start");
 	apply->ops->sort(&apply->flush);
+	fx_flush_ahead_init(&apply->ahead, &apply->flush);
 	MemoryContextSwitchTo(apply->scratch);
 
 	if (check_keys && (batch->entries.waits || NameStr(batch->owner.copy_table)[0] != '\0'))
@@ -157,6 +160,7 @@ write_page(FxApply *apply)
 	uint32		end = apply->next;
 
 	CHECK_FOR_INTERRUPTS();
+	fx_flush_look_ahead(&apply->ahead, end);
 	if (apply->ops->write_page(&apply->flush, &end))
 		apply->next = end;
 	else

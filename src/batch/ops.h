@@ -83,6 +83,22 @@ typedef struct FxBatchOps
 
 	/* Called, unless it is NULL, when all entries are written. */
 	void		(*finish) (FxFlush *flush);
+
+	/*
+	 * Pass to fx_announce() the page that write_page will need at *position,
+	 * and advance that beyond the page's entries.  Returns whether a read has
+	 * started.
+	 */
+	bool		(*announce_page) (FxFlush *flush, uint32 *position);
+
+	/*
+	 * Likewise, read that page and announce the rows that write_page will
+	 * look up.
+	 */
+	void		(*announce_rows) (FxFlush *flush, uint32 *position);
+
+	/* Announce the page for a key that is about to be inserted by itself. */
+	void		(*announce_key) (Relation index, Datum *values, bool *isnull);
 } FxBatchOps;
 
 /*

@@ -133,7 +133,7 @@ upsert_obstacle(const FxStatement *statement, const IndexInfo *info)
 
 		if (other->rd_index->indisexclusion)
 			return "The statement has ON CONFLICT, and the table an exclusion constraint.";
-		if (other->rd_index->indisunique && !fx_inserts_are_ours(other))
+		if (other->rd_index->indisunique && fx_method_inserting(other) == NULL)
 			return "The statement has ON CONFLICT, and the table a unique index that is not accelerated.";
 	}
 	return NULL;

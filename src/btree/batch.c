@@ -11,12 +11,21 @@
 
 #include "base/activity.h"
 #include "base/fault.h"
+#include "btree/announce.h"
 #include "btree/as_btree.h"
 #include "btree/batch.h"
 #include "btree/core.h"
 #include "btree/merge.h"
 #include "btree/search.h"
 #include "btree/state.h"
+#include "utils/memutils.h"
+
+/* Our part of an FxFlush. */
+typedef struct FbFlush
+{
+	FbMerge		merge;
+	FbParent	parent;
+} FbFlush;
 
 typedef struct FbLeafCall
 {
@@ -59,7 +68,8 @@ sort(FxFlush *flush)
 {
 	FbState    *state = (FbState *) flush->state;
 	FxEntries  *entries = flush->entries;
-	FbMerge    *merge = palloc(sizeof(FbMerge));
+	FbFlush    *ours = palloc(sizeof(FbFlush));
+	FbMerge    *merge = &ours->merge;
 
 	look_up_failed_tuple(flush);
 
@@ -75,14 +85,16 @@ sort(FxFlush *flush)
 	merge->updates = entries->updates;
 	merge->deletion = &state->deletion;
 	merge->cache = &state->cache;
-	flush->method_data = merge;
+	ours->parent.copy = NULL;
+	ours->parent.valid = false;
+	flush->method_data = ours;
 	flush->count = merge->sorted.count;
 }
 
 static IndexTuple
 tuple_at(const FxFlush *flush, uint32 position)
 {
-	return fb_sorted_tuple(&((const FbMerge *) flush->method_data)->sorted, position);
+	return fb_sorted_tuple(&((const FbFlush *) flush->method_data)->merge.sorted, position);
 }
 
 static ItemPointer
@@ -103,13 +115,14 @@ merge_leaf(Relation btree, void *arg)
 static bool
 write_page(FxFlush *flush, uint32 *position)
 {
-	FbLeafCall	call = {flush->method_data, position};
+	FbLeafCall	call = {&((FbFlush *) flush->method_data)->merge, position};
 
 	fx_fault_point("btree-flush");
 	if (fb_must_call_as_btree(flush->index))
 		fb_call_as_btree(flush->index, merge_leaf, &call);
 	else
 		merge_leaf(flush->index, &call);
+	call.merge->sorted.index = flush->index;
 	return call.all_written;
 }
 
@@ -129,10 +142,29 @@ insert_entry(FxFlush *flush, uint32 position)
 	fx_count(FX_BATCH_CLASHES, 1);
 }
 
+static bool
+announce_page(FxFlush *flush, uint32 *position)
+{
+	FbFlush    *ours = flush->method_data;
+
+	if (ours->parent.copy == NULL)
+		ours->parent.copy = MemoryContextAlloc(GetMemoryChunkContext(ours), BLCKSZ);
+	return fb_announce_leaf(&ours->merge.sorted, &ours->parent, position);
+}
+
+static void
+announce_rows(FxFlush *flush, uint32 *position)
+{
+	fb_announce_rows(&((FbFlush *) flush->method_data)->merge.sorted, flush->heap, flush->entries->updates, position);
+}
+
 const FxBatchOps fb_batch_ops = {
 	.obstacle = obstacle,
 	.sort = sort,
 	.tid_at = tid_at,
 	.write_page = write_page,
 	.insert_entry = insert_entry,
+	.announce_page = announce_page,
+	.announce_rows = announce_rows,
+	.announce_key = fb_announce_key,
 };

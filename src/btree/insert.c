@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "base/activity.h"
+#include "batch/ahead.h"
 #include "btree/collect.h"
 #include "btree/core.h"
 #include "btree/form.h"
@@ -47,15 +48,9 @@ get_inserter(Relation index, Relation heap, IndexInfo *info)
 static pg_noinline bool
 attach_state(FbInserter *inserter, Relation index)
 {
-	FbState    *state = fb_state(index);
+	FbState    *state = fb_ready_state(index);
 	bool		heapkeyspace = true;
 	bool		allequalimage;
-
-	if (!state->ready)
-	{
-		fb_order_init(&state->order, index);
-		state->ready = true;
-	}
 
 	/* Only a regular read tells the buffer manager that the leaf is in use. */
 	state->cache.buffer = InvalidBuffer;
@@ -163,6 +158,8 @@ fb_insert(Relation index, Datum *values, bool *isnull, ItemPointer tid,
 	{
 		inserter = get_inserter(index, heap, info);
 		starting = fx_writer_is_starting(&inserter->writer);
+		if (fx_should_announce())
+			fx_announce_row(info, tid);
 	}
 
 	if ((ordinary && starting) ||

@@ -51,4 +51,18 @@ fb_state(Relation index)
 	return (FbState *) fx_state_get(index, &fb_method);
 }
 
+/* The same, with its order filled in. */
+static inline FbState *
+fb_ready_state(Relation index)
+{
+	FbState    *state = fb_state(index);
+
+	if (unlikely(!state->ready))
+	{
+		fb_order_init(&state->order, index);
+		state->ready = true;
+	}
+	return state;
+}
+
 #endif							/* FB_STATE_H */

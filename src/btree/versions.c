@@ -17,6 +17,7 @@
 
 #include "access/tableam.h"
 #include "base/activity.h"
+#include "base/announce.h"
 #include "btree/versions.h"
 #include "btree/write.h"
 
@@ -88,6 +89,7 @@ run_pass(TM_IndexDeleteOp *request, Relation heap, Buffer buffer, Size wanted)
 	Size		before = fb_free_space(page);
 
 	fx_count(FX_DELETION_PASSES, 1);
+	fx_table_visits++;
 	request->bottomupfreespace = Min(wanted, FB_USABLE_SPACE / 2);
 	_bt_delitems_delete_check(request->irel, buffer, heap, request);
 	if (fb_free_space(page) == before)

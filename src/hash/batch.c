@@ -15,10 +15,12 @@
 #include "base/fault.h"
 #include "base/liveness.h"
 #include "hash/batch.h"
+#include "hash/bucket/announce.h"
 #include "hash/bucket/buffer.h"
 #include "hash/bucket/counter.h"
 #include "hash/bucket/forecast.h"
 #include "hash/bucket/lookup.h"
+#include "hash/format/key.h"
 #include "hash/format/sort.h"
 #include "hash/rows/row.h"
 #include "hash/rows/unique.h"
@@ -32,6 +34,7 @@ typedef struct FhFlush
 	FhIndex		index;
 	FhEntry    *entries;
 	bool		dense;			/* all of them skip the write buffer */
+	uint64		buffer_announced;	/* for all hashes below this */
 } FhFlush;
 
 static inline int
@@ -119,6 +122,7 @@ sort(FxFlush *flush)
 	}
 
 	ours->entries = entries;
+	ours->buffer_announced = 0;
 	ours->dense = fh_batch_is_dense(&index->state->meta, count);
 	flush->method_data = ours;
 	flush->count = count;
@@ -295,6 +299,70 @@ finish(FxFlush *flush)
 	fh_count_and_split(&((FhFlush *) flush->method_data)->index, flush->count >= FH_CREDIT);
 }
 
+/* Return the position after the entries, from the given one on, whose hashes are at most last_hash. */
+static uint32
+skip_hashes(const FxFlush *flush, uint32 position, uint32 last_hash)
+{
+	const FhEntry *entries = ((const FhFlush *) flush->method_data)->entries;
+
+	while (position < flush->count && entries[position].hash <= last_hash)
+		position++;
+	return position;
+}
+
+static bool
+announce_page(FxFlush *flush, uint32 *position)
+{
+	FhFlush    *ours = flush->method_data;
+	FhIndex    *index = &ours->index;
+	const FhEntry *entries = ours->entries + *position;
+	bool		buffered = !ours->dense && !starts_densely(&index->state->meta, entries, flush->count - *position);
+	uint32		last_hash = entries[0].hash;
+	bool		started = false;
+
+	/* A check of keys looks at both pages. */
+	if (fh_has_buffer(&index->state->meta) && (buffered || flush->check_keys) &&
+		entries[0].hash >= ours->buffer_announced)
+	{
+		started = fh_announce_owner(index, FH_BUFFER_LEVEL, entries[0].hash, &last_hash);
+		ours->buffer_announced = (uint64) last_hash + 1;
+	}
+	if (!buffered || flush->check_keys)
+		started |= fh_announce_owner(index, FH_BUCKET_LEVEL, entries[0].hash, &last_hash);
+
+	*position = skip_hashes(flush, *position, last_hash);
+	return started;
+}
+
+static void
+announce_rows(FxFlush *flush, uint32 *position)
+{
+	FhFlush    *ours = flush->method_data;
+	FhIndex    *index = &ours->index;
+	uint32		first = *position;
+	uint32		hash = ours->entries[first].hash;
+
+	*position = skip_hashes(flush, first, fh_bucket_last_hash(fh_bucket_of(index->state->meta.nbuckets, hash)));
+	for (uint32 i = first; flush->check_keys && i < Min(*position, first + FH_CAPACITY); i++)
+		(void) fh_announce_matches(index, index->heap, ours->entries[i].hash);
+	if (ours->dense)
+		fh_announce_marked(index, hash, Min(*position - first, FH_CAPACITY));
+}
+
+static void
+announce_key(Relation rel, Datum *values, bool *isnull)
+{
+	FhIndex		index;
+	uint32		hash;
+
+	fh_open(&index, rel, NULL);
+	hash = fh_hash_key(rel, fh_hashing(&index.state->meta), values, isnull);
+	if (fh_has_buffer(&index.state->meta) && !rel->rd_index->indisunique)
+		(void) fh_announce_owner(&index, FH_BUFFER_LEVEL, hash, &hash);
+	else
+		(void) fh_announce_owners(&index, hash);
+}
+
 const FxBatchOps fh_batch_ops = {
 	.obstacle = obstacle,
 	.sort = sort,
@@ -302,4 +370,7 @@ const FxBatchOps fh_batch_ops = {
 	.write_page = write_page,
 	.insert_entry = insert_entry,
 	.finish = finish,
+	.announce_page = announce_page,
+	.announce_rows = announce_rows,
+	.announce_key = announce_key,
 };

@@ -34,6 +34,7 @@ const FxMethod fh_method = {
 	.describe = fh_describe_index,
 	.verify_pages = fh_verify_pages,
 	.verify_row = fh_verify_row,
+	.finish_rows = fh_finish_verifying_rows,
 };
 
 /* Has this backend asked for the routine, as it does to open an index? */

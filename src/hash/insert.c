@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "batch/ahead.h"
 #include "batch/writer.h"
 #include "hash/bucket/buffer.h"
 #include "hash/bucket/counter.h"
@@ -65,6 +66,8 @@ fh_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid,
 	index.updating = unchanged;
 	entry.hash = fh_hash_key(rel, fh_hashing(&index.state->meta), values, isnull);
 	fh_check_row_shape(&index);
+	if (fx_should_announce())
+		fx_announce_row(info, tid);
 
 	if (check == UNIQUE_CHECK_NO)
 	{

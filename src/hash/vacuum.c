@@ -16,6 +16,7 @@
 
 #include "base/fault.h"
 #include "commands/vacuum.h"
+#include "hash/bucket/announce.h"
 #include "hash/bucket/bucket.h"
 #include "hash/bucket/counter.h"
 #include "hash/bucket/leak.h"
@@ -213,13 +214,21 @@ vacuum_buffer_page(FhVacuum *vacuum, uint32 hash)
 static void
 vacuum_entries(FhVacuum *vacuum)
 {
+	FhLevelAhead buffer_pages;
+	FhLevelAhead buckets;
+
+	fh_walk_ahead_init(&buffer_pages, &vacuum->index, FH_BUFFER_LEVEL);
+	fh_walk_ahead_init(&buckets, &vacuum->index, FH_BUCKET_LEVEL);
 	for (uint64 hash = 0; hash <= PG_UINT32_MAX;)
 	{
-		uint32		last = vacuum_buffer_page(vacuum, hash);
+		uint32		last;
 
+		fx_look_ahead(&buffer_pages.window, hash);
+		last = vacuum_buffer_page(vacuum, hash);
 		while (hash <= last)
 		{
 			fx_vacuum_delay_point();
+			fx_look_ahead(&buckets.window, hash);
 			hash = (uint64) vacuum_bucket(vacuum, hash) + 1;
 		}
 	}

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "hash/bucket/announce.h"
 #include "hash/bucket/lookup.h"
 #include "hash/check/survey.h"
 #include "hash/format/key.h"
@@ -23,6 +24,11 @@ typedef struct FhVerifier
 	uint32		hash;			/* that of matches; at first none */
 	FhMatches	matches;		/* sorted */
 	BlockNumber block;			/* their bucket's */
+
+	/* A ring of the rows whose buckets are being read. */
+	int			oldest;
+	int			nqueued;
+	FhEntry		queue[FX_MAX_ANNOUNCED];
 } FhVerifier;
 
 /* Check every invariant of the format.  See FxMethod.verify_pages. */
@@ -40,18 +46,13 @@ fh_verify_pages(Relation heap, Relation index)
 	return verifier;
 }
 
-/*
- * Look a visible row up as a query would, so that an entry that is wrongly
- * marked dead shows too.  See FxMethod.verify_row.
- */
-void
-fh_verify_row(void *state, Snapshot snapshot, ItemPointer pointer, Datum *values, bool *isnull)
+/* Look a visible row up as a query would, so that an entry that is wrongly marked dead shows too. */
+static void
+look_up(FhVerifier *verifier, Snapshot snapshot, uint32 hash, ItemPointer pointer)
 {
-	FhVerifier *verifier = state;
 	FhIndex    *index = &verifier->index;
 	FhMatches  *matches = &verifier->matches;
 	FhTid		tid = fh_tid_pack(pointer);
-	uint32		hash = fh_hash_key(index->rel, fh_hashing(&index->state->meta), values, isnull);
 
 	if (hash != verifier->hash || tid < matches->low || tid > matches->high)
 	{
@@ -69,4 +70,43 @@ fh_verify_row(void *state, Snapshot snapshot, ItemPointer pointer, Datum *values
 		fh_corrupt(index, verifier->block, "The bucket has no live entry for row (%u,%u) of table \"%s\".",
 				   ItemPointerGetBlockNumber(pointer), ItemPointerGetOffsetNumber(pointer),
 				   RelationGetRelationName(index->heap));
+}
+
+/* Look up the oldest of the queued rows, until no more than keep are left. */
+static void
+shorten_queue(FhVerifier *verifier, Snapshot snapshot, int keep)
+{
+	for (; verifier->nqueued > keep; verifier->nqueued--)
+	{
+		FhEntry    *row = &verifier->queue[verifier->oldest];
+
+		look_up(verifier, snapshot, row->hash, &row->tid);
+		verifier->oldest = (verifier->oldest + 1) % FX_MAX_ANNOUNCED;
+	}
+}
+
+/* See FxMethod.verify_row.  A row whose bucket has to be read waits for some others. */
+void
+fh_verify_row(void *state, Snapshot snapshot, ItemPointer pointer, Datum *values, bool *isnull)
+{
+	FhVerifier *verifier = state;
+	FhIndex    *index = &verifier->index;
+	uint32		hash = fh_hash_key(index->rel, fh_hashing(&index->state->meta), values, isnull);
+	int			distance = fx_should_announce() ? fx_announce_distance(index->rel) : 0;
+
+	if (distance > 0 && fh_announce_owners(index, hash))
+	{
+		shorten_queue(verifier, snapshot, distance - 1);
+		verifier->queue[(verifier->oldest + verifier->nqueued++) % FX_MAX_ANNOUNCED] =
+			fh_make_entry(hash, fh_tid_pack(pointer));
+	}
+	else
+		look_up(verifier, snapshot, hash, pointer);
+}
+
+/* See FxMethod.finish_rows. */
+void
+fh_finish_verifying_rows(void *state, Snapshot snapshot)
+{
+	shorten_queue(state, snapshot, 0);
 }

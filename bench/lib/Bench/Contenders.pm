@@ -16,6 +16,7 @@ our @EXPORT =
 my @unbatched = ('fasthash.batch_memory = 0');
 my @accelerated = ('fasthash.accelerate_btree = on');
 my @batch_unique = ('fasthash.batch_unique = on');
+my @batch_scope = ('fasthash.batch_scope = transaction');
 
 # In the order of the tables' columns.  Loads.pm explains "rebuilt" and "mixed",
 # and the section "application" explains "advised".
@@ -27,6 +28,8 @@ my @contenders = (
 	'btree accelerated' => { method => 'btree', settings => \@accelerated },
 	'btree batch_unique' =>
 	  { method => 'btree', settings => [ @accelerated, @batch_unique ] },
+	'btree batch_scope' =>
+	  { method => 'btree', settings => [ @accelerated, @batch_unique, @batch_scope ] },
 	'mixed' => { method => 'btree', settings => \@accelerated },
 	'hash' => { method => 'hash' },
 	'hash exclusion' => { method => 'hash', exclusion => 1 },

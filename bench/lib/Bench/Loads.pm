@@ -16,10 +16,25 @@ use Bench::Measure;
 use Bench::Server;
 use Exporter 'import';
 
-our @EXPORT = qw(create_loaded copy_statement measure_statements measure_copies);
+our @EXPORT = qw(four_indexes kinds_of create_loaded index_loaded copy_statement
+  measure_statements measure_copies);
 
 # The share of a load's entries that must take the path that is being measured.
 my $most = 0.8;
+
+# Return the columns of a table of $rows rows with four indexes: two are unique,
+# and three have random keys.
+sub four_indexes
+{
+	my ($rows) = @_;
+
+	return [
+		'ascending int8 PRIMARY KEY',
+		'random uuid UNIQUE',
+		int($rows / 20) . ' values',
+		'random int8'
+	];
+}
 
 sub kinds_of
 {
@@ -56,6 +71,13 @@ sub create_loaded
 
 	sql('DROP TABLE IF EXISTS loaded', "CREATE TABLE loaded ($definition)", @fill);
 	return if $contender eq 'no index';
+	index_loaded($contender, $columns);
+}
+
+sub index_loaded
+{
+	my ($contender, $columns) = @_;
+
 	sql((index_statements($contender, $columns, $_))[0]) for 0 .. $#$columns;
 }
 

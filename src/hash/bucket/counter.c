@@ -13,6 +13,7 @@
  */
 #include "postgres.h"
 
+#include "hash/bucket/announce.h"
 #include "hash/bucket/counter.h"
 #include "hash/bucket/split.h"
 #include "hash/storage/meta.h"
@@ -31,6 +32,7 @@ static inline void
 grow_level(FhIndex *index, FhLevel level, int64 incoming, uint32 limit, bool bulk)
 {
 	const FhMeta *meta = &index->state->meta;
+	FhLevelAhead ahead;
 
 	for (uint32 splits = 0; splits < limit; splits++)
 	{
@@ -41,6 +43,9 @@ grow_level(FhIndex *index, FhLevel level, int64 incoming, uint32 limit, bool bul
 		if (wanted <= size)
 			break;
 		CHECK_FOR_INTERRUPTS();
+		if (splits == 0)
+			fh_split_ahead_init(&ahead, index, level, size + Min(wanted - size, limit));
+		fx_look_ahead(&ahead.window, size);
 		if (!fh_split(index, level, incoming, bulk || wanted - size > PATIENT_LAG))
 			break;
 	}

@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "access/tableam.h"
+#include "base/announce.h"
 #include "base/fault.h"
 #include "executor/instrument.h"
 #include "hash/bucket/shed.h"
@@ -74,6 +75,7 @@ check_slice(FhShedding *shedding)
 	int			first = first_dead(shedding);
 	TransactionId horizon;
 
+	fx_table_visits += count;
 	shedding->asked += count;
 	shedding->nslice = 0;
 

@@ -11,6 +11,7 @@
  */
 #include "postgres.h"
 
+#include "hash/bucket/announce.h"
 #include "hash/bucket/bucket.h"
 #include "hash/bucket/lookup.h"
 #include "hash/bucket/posting.h"
@@ -339,19 +340,24 @@ void
 fh_survey(FhIndex *index, FhSurvey *survey)
 {
 	FhBucket	bucket = {0};
+	FhLevelAhead ahead;
 
 	memset(survey, 0, sizeof(FhSurvey));
 	index->strategy = GetAccessStrategy(BAS_BULKREAD);
 
 	survey_meta(index, survey);
+	fh_walk_ahead_init(&ahead, index, FH_BUCKET_LEVEL);
 	for (uint64 hash = 0; hash <= PG_UINT32_MAX;)
 	{
 		CHECK_FOR_INTERRUPTS();
+		fx_look_ahead(&ahead.window, hash);
 		hash = (uint64) survey_bucket(index, hash, &bucket, survey) + 1;
 	}
+	fh_walk_ahead_init(&ahead, index, FH_BUFFER_LEVEL);
 	for (uint64 hash = 0; fh_has_buffer(&index->state->meta) && hash <= PG_UINT32_MAX;)
 	{
 		CHECK_FOR_INTERRUPTS();
+		fx_look_ahead(&ahead.window, hash);
 		hash = (uint64) survey_buffer_page(index, hash, &bucket, survey) + 1;
 	}
 	survey_bitmaps(index, survey);

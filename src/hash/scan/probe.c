@@ -7,7 +7,7 @@
  */
 #include "postgres.h"
 
-#include "executor/instrument.h"
+#include "base/announce.h"
 #include "hash/bucket/bucket.h"
 #include "hash/format/sort.h"
 #include "hash/scan/probe.h"
@@ -15,7 +15,6 @@
 #include "hash/storage/meta.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
-#include "utils/spccache.h"
 
 /*
  * A product can be of any size, however small the index.  If it has more than
@@ -227,7 +226,7 @@ fh_probes_compute(FhProbes *probes, FhIndex *index)
 	probes->sets = NULL;
 	probes->elements = 0;
 	probes->npasses = 0;
-	probes->prefetched = 0;
+	probes->ahead = NULL;
 
 	/* Nothing equals a null. */
 	for (int i = 0; i < probes->desc->numberOfKeys; i++)
@@ -256,6 +255,9 @@ clear_hashes(FhProbes *probes, int count)
 		probes->hashes = MemoryContextAlloc(probes->scratch, count * sizeof(uint32));
 		probes->allocated = count;
 	}
+	if (probes->ahead != NULL)
+		pfree(probes->ahead);
+	probes->ahead = NULL;
 	probes->count = 0;
 }
 
@@ -333,46 +335,13 @@ list_bucket(FhProbes *probes, FhIndex *index, uint32 from, bool forward)
 	fh_bucket_release(&bucket);
 }
 
-/* Is the i'th hash, not the first, in another bucket than the one before it? */
-static bool
-enters_bucket(const FhProbes *probes, const FhMeta *meta, int i)
-{
-	return !fh_bucket_owns(fh_bucket_of(meta->nbuckets, probes->hashes[i]),
-						   probes->hashes[i - 1]);
-}
-
-/* While lookups have to wait for reads, start those of the next few buckets. */
+/* Called before the current hash of a list is looked up, if reads are slow. */
 static void
-prefetch_buckets(FhProbes *probes, FhIndex *index)
+look_ahead(FhProbes *probes, FhIndex *index)
 {
-	const FhMeta *meta = &index->state->meta;
-	int64		reads = probes->reads;
-	int			distance;
-
-	probes->reads = pgBufferUsage.shared_blks_read;
-	if (probes->current == 0 || probes->current >= probes->prefetched)
-	{
-		probes->prefetched = probes->current + 1;
-		probes->ahead = 0;
-	}
-	else if (enters_bucket(probes, meta, probes->current))
-		probes->ahead--;
-
-	if (probes->current == 0 || probes->reads == reads)
-		return;
-
-	distance = get_tablespace_io_concurrency(index->rel->rd_rel->reltablespace);
-	while (probes->ahead < distance && probes->prefetched < probes->count)
-	{
-		int			i = probes->prefetched++;
-
-		if (!enters_bucket(probes, meta, i))
-			continue;
-		PrefetchBuffer(index->rel, MAIN_FORKNUM,
-					   fh_bucket_block(meta, fh_bucket_of(meta->nbuckets, probes->hashes[i])));
-		fx_count(FX_PREFETCHES, 1);
-		probes->ahead++;
-	}
+	if (probes->ahead == NULL)
+		probes->ahead = fh_scan_ahead_begin(probes->desc, index, probes->hashes, probes->count, probes->scratch);
+	fh_scan_look_ahead(probes->ahead, probes->current);
 }
 
 /* List the next hashes in one direction, or return false if there are no more. */
@@ -409,8 +378,8 @@ step_through_lists(FhProbes *probes, FhIndex *index, bool forward, bool restart)
 			return false;
 	}
 
-	if (probes->count > 1 && forward && !probes->everything)
-		prefetch_buckets(probes, index);
+	if (fx_should_announce() && probes->count > 1 && forward && !probes->everything)
+		look_ahead(probes, index);
 	return true;
 }
 

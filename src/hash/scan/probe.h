@@ -8,6 +8,7 @@
 #ifndef FH_PROBE_H
 #define FH_PROBE_H
 
+#include "hash/scan/ahead.h"
 #include "hash/scan/keyset.h"
 #include "hash/storage/index.h"
 
@@ -50,9 +51,7 @@ typedef struct FhProbes
 	int			npasses;
 	int			pass;			/* the one that hashes is of */
 
-	int			prefetched;		/* hashes before this have been prefetched */
-	int			ahead;			/* buckets prefetched and not yet reached */
-	int64		reads;			/* blocks read, at the last step */
+	FhScanAhead *ahead;			/* for those hashes, in scratch; or NULL */
 
 	int			allocated;		/* for hashes, in scratch */
 	uint32		single;			/* what hashes usually points to */
