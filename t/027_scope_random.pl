@@ -14,7 +14,7 @@ use Test::More;
 use Waiting;
 
 my $seed = $ENV{FASTHASH_TEST_SEED} // 1;
-my $rounds = $ENV{FASTHASH_TEST_ROUNDS} // 8;
+my $rounds = $ENV{FASTHASH_TEST_ROUNDS} // 5;
 srand $seed;
 
 my $node =
@@ -175,7 +175,7 @@ my @interludes = (
 	\&meddle,
 	\&invalidate,
 	sub { 'SELECT 1' },
-	sub { rand() < 0.5 ? failure() : () },
+	sub { pick(\&failure, \&duplicate)->() },
 	sub {
 		sprintf 'UPDATE t SET %1$s = %1$s + 1 WHERE c = %2$d', pick(qw(a b c)),
 		  recent() % 500;

@@ -44,9 +44,11 @@ $subscriber->safe_psql(
 	CREATE TABLE doubled (LIKE plain INCLUDING ALL) PARTITION BY LIST (id);
 	CREATE TABLE rest PARTITION OF doubled DEFAULT;
 	SELECT format('CREATE INDEX ON %s (a)', name),
-		   format('CREATE UNIQUE INDEX ON %s USING fastbtree (b, id)', name),
+		   format('CREATE INDEX ON %s USING fastbtree (b)', name),
 		   format('CREATE INDEX ON %s USING fasthash (c)', name)
 	FROM unnest('{plain, parted, doubled}'::text[]) name \\gexec
+	CREATE UNIQUE INDEX ON plain USING fastbtree (c);
+	CREATE UNIQUE INDEX ON plain USING fasthash (b);
 
 	CREATE FUNCTION log_counts() RETURNS trigger LANGUAGE plpgsql AS \$\$
 	BEGIN
@@ -95,8 +97,8 @@ $subscriber->safe_psql('postgres',
 	"CREATE SUBSCRIPTION sound CONNECTION '$connection' PUBLICATION sound");
 wait_for_copies();
 is( batched('plain'),
-	4 * ($rows - 1 - 16),
-	'the copy of a table batches for all four indexes');
+	6 * ($rows - 1 - 16),
+	'the copy of a table batches for all its indexes');
 is(batched('parted'), 4 * ($rows - 1 - 2 * 16), 'and so does that of a partitioned one');
 agrees($_, "$_ has its rows, and its indexes their entries") for qw(plain parted);
 
