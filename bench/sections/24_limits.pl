@@ -78,7 +78,7 @@ compare(
 		index_columns($contender, "part_$_") for 0 .. $partitions - 1;
 		with_settings([ settings_of($contender), "fasthash.batch_memory = $kb" ],
 			sub { sql(<<~"SQL") });
-			INSERT INTO parted SELECT g % $partitions, $keys, CASE g % ${\ rows(1 / 1000)} WHEN 0 THEN
+			INSERT INTO parted SELECT g % $partitions, $keys, CASE g % ${\ rows(1 / 200)} WHEN 0 THEN
 				(SELECT max((c).total_bytes)
 				 FROM (SELECT pg_get_backend_memory_contexts() c WHERE g > 0) s
 				 WHERE (c).name = 'fasthash batches') END
