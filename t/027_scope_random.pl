@@ -226,7 +226,10 @@ sub transaction
 	  grep({ /remote/ } @steps)
 	  ? 'COMMIT'
 	  : ("PREPARE TRANSACTION 'p'", "COMMIT PREPARED 'p'");
-	push @steps, 'COMMIT AND CHAIN', load() if rand() < 0.1;
+
+	# A COMMIT that fails begins no new transaction.
+	push @steps, 'COMMIT AND CHAIN', "\\if :ERROR\nBEGIN;\n\\endif", load()
+	  if rand() < 0.1;
 	push @steps, @{ pick(['COMMIT'], ['COMMIT'], ['COMMIT'], \@prepare, ['ROLLBACK']) };
 
 	return join '', (map { /^\\/ ? "$_\n" : "$_;\n\\echo :SQLSTATE\n" } @steps),

@@ -107,7 +107,7 @@ wait_for('the tables are ready',
 $publisher->safe_psql(
 	'postgres', q{
 	BEGIN;
-	INSERT INTO plain SELECT -id, a, b, c FROM parted LIMIT 100;
+	INSERT INTO plain SELECT -id, -a, -b, -c FROM parted LIMIT 100;
 	TRUNCATE plain;
 	INSERT INTO plain SELECT * FROM parted LIMIT 100;
 	UPDATE plain SET a = a + 1;
