@@ -50,6 +50,8 @@ mutation end-of-run-missed 039 btree/fill.c \
 	'if (end_of_run > 0)' 'if (false)'
 mutation late-entries-get-full-pages 039 btree/fill.c \
 	$'FB_SINGLE_KEY_SIZE;\n\treturn wanted;' $'FB_SINGLE_KEY_SIZE;\n\treturn FB_SINGLE_KEY_SIZE;'
+mutation no-room-for-rivals 039 btree/fill.c \
+	'return plan->has_rivals ?' 'return false ?'
 mutation repeated-keys-fill-alike 039 btree/fill.c \
 	'? MIN_REPEATED_FILL :' '? MIN_RANDOM_FILL :'
 mutation other-loaders-unseen 039 btree/collect.c \

@@ -88,6 +88,7 @@ sort(FxFlush *flush)
 	ours->parent.copy = NULL;
 	ours->parent.valid = false;
 	flush->method_data = ours;
+	merge->plan.has_rivals = state->rivals.pages_to_go > 0;
 	flush->count = merge->sorted.count;
 }
 

@@ -268,7 +268,8 @@ find_boundary(const FbCuts *list, int i, int step)
 
 /*
  * Return how many bytes a left page should get that has only one group.  If the
- * group goes on beyond the leaf, our entries came late, and so will others.
+ * group goes on beyond the leaf, our entries came late, and so will others.  Equal
+ * keys go by TID, and loaders fill different table pages, so they need more room.
  */
 static Size
 size_within_group(const FbCuts *list, Page page, Size wanted)
@@ -280,7 +281,7 @@ size_within_group(const FbCuts *list, Page page, Size wanted)
 		return full_size(plan, page);
 	if (P_RIGHTMOST(BTPageGetOpaque(page)) ||
 		fb_compare_with_pivot(plan->sorted->index, plan->sorted->order, last, fb_page_tuple(page, P_HIKEY)) < 0)
-		return FB_SINGLE_KEY_SIZE;
+		return plan->has_rivals ? FB_USABLE_SPACE * BTREE_DEFAULT_FILLFACTOR / 100 : FB_SINGLE_KEY_SIZE;
 	return wanted;
 }
 

@@ -21,6 +21,7 @@ typedef struct FbPlan
 	const FbSorted *sorted;
 	Buffer		buffer;			/* the leaf, locked exclusively */
 	bool		deduplicate;
+	bool		has_rivals;		/* other loaders' entries may come late */
 	FxLivenessCheck liveness;	/* for keys that must be unique */
 	uint32		next;			/* the first position not yet dealt with */
 	uint32		end;			/* of the positions that belong on the leaf */
