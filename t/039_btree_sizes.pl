@@ -40,9 +40,11 @@ sub compare
 	  : "fastbtree_verify('ours_fastbtree', true)";
 
 	$name = "$name, $method: " . describe_load($load);
-	run_load($load, 'plain', 'off', 'btree') == 0 or die "the plain load was batched\n";
+	run_load($load, 'plain', 'off', 'btree')->{batch_entries} == 0
+	  or die "the plain load was batched\n";
 	cmp_ok(
-		run_load($load, 'ours', $method eq 'btree' ? 'on' : 'off', $method),
+		run_load($load, 'ours', $method eq 'btree' ? 'on' : 'off', $method)
+		  ->{batch_entries},
 		'>',
 		$load->{rows} / 3,
 		"$name: batched");
@@ -71,6 +73,18 @@ for my $number ($seed .. $seed + $rounds - 1)
 	srand $number;
 	compare(draw_load(), $methods[ $number % 2 ], "seed $number", 100);
 }
+
+# Scattered keys have no growing end, so other loaders do not cut their batches short.
+my %scattered = (
+	columns => "repeat(md5(g::text), 5) a",
+	index => '(a)',
+	rows => 8000,
+	statement => 2000,
+	loaders => 4,
+	turn => 100);
+
+cmp_ok(run_load(\%scattered, 'ours', 'on', 'btree')->{batch_flushes},
+	'<', 40, 'four loaders of scattered keys flush seldom');
 
 # Reloading without VACUUM: new entries take the place of dead ones, or lie beside them.
 my %pages;

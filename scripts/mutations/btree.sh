@@ -41,11 +41,11 @@ mutation step-wraps 038 btree/plan.c \
 mutation wide-keys-get-short-lists 039 btree/plan.c \
 	'key_size > BLCKSZ / 16 ?' 'false ?'
 mutation half-full-lists-stay 039 btree/plan.c \
-	'IndexTupleSize(tuple) > BLCKSZ / 64 &&' 'false &&'
+	'return size > BLCKSZ / 64 &&' 'return false &&'
 mutation last-leaf-cut-in-half 039 btree/fill.c \
 	'return P_RIGHTMOST(BTPageGetOpaque(page)) ? full_size' 'return false ? full_size'
 mutation growing-group-cut 039 btree/fill.c \
-	'return is_newer(cut->before, cut->after);' 'return false;'
+	'return fb_compare_tids(BTreeTupleGetMaxHeapTID(cut->before),' 'return false && fb_compare_tids(BTreeTupleGetMaxHeapTID(cut->before),'
 mutation end-of-run-missed 039 btree/fill.c \
 	'if (end_of_run > 0)' 'if (false)'
 mutation late-entries-get-full-pages 039 btree/fill.c \
@@ -56,6 +56,8 @@ mutation repeated-keys-fill-alike 039 btree/fill.c \
 	'? MIN_REPEATED_FILL :' '? MIN_RANDOM_FILL :'
 mutation other-loaders-unseen 039 btree/collect.c \
 	'skipped * RIVAL_WEIGHT' 'skipped * 0'
+mutation wide-repeats-wait 039 btree/collect.c \
+	'if (wide_repeats * 4 > sorted.count)' 'if (false)'
 mutation shed-bucket-no-sample 039 hash/bucket/split.c \
 	' || index->has_shed' ''
 

@@ -32,7 +32,7 @@
 #define MAX_RIVAL_PAGES	256
 
 /* Batches are surveyed at these numbers of tuples, and the powers of two between. */
-#define FIRST_SURVEY	32
+#define FIRST_SURVEY	16
 #define LAST_SURVEY		65536
 
 /* A survey's result holds for this many times the tuples that it saw. */
@@ -42,14 +42,10 @@
 #define MIN_RUN			6
 
 /*
- * Return how many bytes may wait for one end among other writers.  They must fit
- * several times into what a split leaves free.
+ * So many bytes may wait for one end among other writers.  They must fit several
+ * times into the tenth of a leaf that a split leaves free.
  */
-static inline Size
-size_per_end(Relation index)
-{
-	return (100 - Max(fb_options(index)->fillfactor, BTREE_DEFAULT_FILLFACTOR)) * BLCKSZ / 640;
-}
+#define SIZE_PER_END	(BLCKSZ / 64)
 
 static inline bool
 is_in_order(Relation index, const FbState *state, Size earlier, Size later)
@@ -75,13 +71,15 @@ rises_throughout(Relation index, const FbState *state)
 	return true;
 }
 
-/* Look at the newest tuple of a batch that has ascended so far. */
+/*
+ * Look at the newest tuple of a batch that has ascended so far.  Beside other
+ * loaders, is_due() limits its size.
+ */
 static inline void
 watch_order(Relation index, FbState *state, Size offset)
 {
 	FxEntries  *batch = state->base.pending;
 	FbPending  *pending = &state->pending;
-	bool		contended = state->cache.contended_for > 0 || state->rivals.pages_to_go > 0;
 
 	if (batch->count % SAMPLE_DISTANCE == 0)
 	{
@@ -95,7 +93,8 @@ watch_order(Relation index, FbState *state, Size offset)
 	 */
 	if (batch->waits && batch->count == RISING_TUPLES && rises_throughout(index, state))
 		fx_flush(&state->base, FX_FLUSH_METHOD);
-	else if (batch->used >= (contended && !batch->waits ? size_per_end(index) : BLCKSZ))
+	else if (batch->used >= (state->cache.contended_for > 0 && !batch->waits ? SIZE_PER_END : BLCKSZ) &&
+			 batch->count > 1 && state->rivals.pages_to_go == 0)
 	{
 		pending->ascending &= is_in_order(index, state, 0, offset);
 		if (pending->ascending)
@@ -132,6 +131,7 @@ count_ends(Relation index, const FbState *state)
 	MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "fasthash survey",
 												  ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
+	uint64		wide_repeats = 0;
 	uint64		newer = 0;
 	uint64		run = 0;
 	uint64		squares = 0;	/* of the runs' lengths */
@@ -143,7 +143,11 @@ count_ends(Relation index, const FbState *state)
 
 	for (uint32 i = 0; i < sorted.count; i++)
 	{
-		if (fb_sorted_tuple(&sorted, i) < middle)
+		IndexTuple	tuple = fb_sorted_tuple(&sorted, i);
+
+		wide_repeats += i > 0 && IndexTupleSize(tuple) > SIZE_PER_END &&
+			fb_keys_are_identical(tuple, fb_sorted_tuple(&sorted, i - 1));
+		if (tuple < middle)
 			run = 0;
 		else
 		{
@@ -151,6 +155,10 @@ count_ends(Relation index, const FbState *state)
 			newer++;
 		}
 	}
+
+	/* A TID that comes too late for its posting list costs a copy of the key. */
+	if (wide_repeats * 4 > sorted.count)
+		return 1;
 	return squares > MIN_RUN * newer ? newer * newer / squares : 0;
 }
 
@@ -173,7 +181,8 @@ is_due(Relation index, FbState *state)
 		rivals->next_survey = 2 * batch->count;
 		rivals->entries_to_go = SURVEY_LIFETIME * batch->count;
 	}
-	return rivals->ends > 0 && batch->used >= rivals->ends * size_per_end(index);
+	return rivals->ends > 0 &&
+		batch->used >= (Size) rivals->ends * SIZE_PER_END * Min(100 - fb_options(index)->fillfactor, 10) / 10;
 }
 
 /*

@@ -72,13 +72,6 @@ arrived_before(const FbPlan *plan, uint32 a, uint32 b)
 	return fb_sorted_tuple(plan->sorted, a) < fb_sorted_tuple(plan->sorted, b);
 }
 
-/* Does entry a have a row that is newer than b's first, to judge by their TIDs? */
-static inline bool
-is_newer(IndexTuple a, IndexTuple b)
-{
-	return fb_compare_tids(BTreeTupleGetMaxHeapTID(a), BTreeTupleGetHeapTID(b)) > 0;
-}
-
 static inline bool
 share_columns(const FbPlan *plan, IndexTuple a, IndexTuple b, int columns)
 {
@@ -132,9 +125,9 @@ groups_grow_at_end(const FbPlan *plan, Page page)
 }
 
 /*
- * If the additions go on with a run that ends within the leaf, return the bytes
+ * If the additions are an ascending run at one place of the leaf, return the bytes
  * up to the last of them, or else zero.  As in core, this is for keys of several
- * columns, and the sign is that the entry before them is the more recent.
+ * columns.
  */
 static Size
 find_end_of_run(const FbPlan *plan, Page page)
@@ -146,8 +139,7 @@ find_end_of_run(const FbPlan *plan, Page page)
 	Size		size = plan->size;
 
 	if (IndexRelationGetNumberOfKeyAttributes(plan->sorted->index) == 1 ||
-		start == first || end - start > last / 16 ||
-		(end < last && !is_newer(fb_page_tuple(page, start - 1), fb_page_tuple(page, last))))
+		end - start > last / 16 || !arrived_before(plan, plan->next, plan->planned - 1))
 		return 0;
 
 	for (int offset = first; offset < end; offset++)
@@ -289,7 +281,7 @@ size_within_group(const FbCuts *list, Page page, Size wanted)
 static bool
 is_growing_end(const FbCut *cut)
 {
-	return is_newer(cut->before, cut->after);
+	return fb_compare_tids(BTreeTupleGetMaxHeapTID(cut->before), BTreeTupleGetHeapTID(cut->after)) > 0;
 }
 
 /*

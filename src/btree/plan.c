@@ -233,16 +233,21 @@ count_repeats(const FbPlan *plan, uint32 position, Page page, int place)
 }
 
 /*
- * Should count tuples rather join the entry before place, one by one?  Deduplication
- * merges only whole lists, so half-full ones each keep their copy of a wide key.
+ * Should an addition's tuples rather join the entry before it, one by one?
+ * Deduplication merges only whole lists, so ours can leave that entry half full for
+ * good.  That matters for a wide key, unless it is to get several full lists.
  */
-static inline bool
-is_wasteful_list(IndexTuple tuple, int count, Page page, int place)
+static bool
+is_wasteful_list(const FbSorted *sorted, const FbAddition *addition, Page page)
 {
-	return IndexTupleSize(tuple) > BLCKSZ / 64 &&
-		count < posting_capacity(tuple) && count > posting_capacity(tuple) / 8 &&
-		place > P_FIRSTDATAKEY(BTPageGetOpaque(page)) &&
-		fb_keys_are_identical(tuple, fb_page_tuple(page, place - 1));
+	IndexTuple	tuple = fb_sorted_tuple(sorted, addition->first);
+	Size		size = IndexTupleSize(tuple);
+	uint32		ahead = addition->first + 4 * posting_capacity(tuple);
+
+	return size > BLCKSZ / 64 && addition->count * size > BLCKSZ / 8 &&
+		addition->place > P_FIRSTDATAKEY(BTPageGetOpaque(page)) &&
+		fb_keys_are_identical(tuple, fb_page_tuple(page, addition->place - 1)) &&
+		(ahead >= sorted->count || !fb_keys_are_identical(tuple, fb_sorted_tuple(sorted, ahead)));
 }
 
 static IndexTuple
@@ -304,7 +309,7 @@ fb_plan_additions(FbPlan *plan)
 		addition->place = place;
 		addition->count = may_repeat(plan, tuple) ?
 			count_repeats(plan, position, page, place) : 1;
-		if (unlikely(addition->count > 1 && is_wasteful_list(tuple, addition->count, page, place)))
+		if (unlikely(addition->count > 1 && is_wasteful_list(sorted, addition, page)))
 		{
 			passed_over += addition->count;
 			position += addition->count;

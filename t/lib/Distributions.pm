@@ -88,7 +88,12 @@ sub known_loads
 			index => '(a, b)',
 			%together
 		},
-		{ name => 'devices', columns => $device, index => '(a) INCLUDE (b)', %together },
+		{
+			name => 'devices',
+			columns => $device,
+			index => '(a) INCLUDE (b)',
+			%together, turn => 700
+		},
 		{
 			name => '100 values that come to a page each',
 			columns => noise(100) . ' a',
@@ -97,10 +102,18 @@ sub known_loads
 			statement => 15_000
 		},
 		{
-			name => 'a key of 600 bytes for every 400 rows',
-			columns => widen('g / 400', 600) . ' a',
-			rows => 6000,
-			statement => 80
+			name => 'two keys of 970 bytes',
+			columns => widen(noise(2), 970) . ' a',
+			rows => 8000,
+			statement => 180
+		},
+		{
+			name => '20 keys of 1000 bytes',
+			columns => widen(noise(20), 1000) . ' a',
+			rows => 8000,
+			statement => 200,
+			loaders => 4,
+			turn => 35
 		},
 		{
 			name => 'skewed values',
@@ -236,7 +249,7 @@ sub start_session
 	die "psql failed at: $statements\n";
 }
 
-# Wait for psql to end, and return its last line.
+# Wait for psql to end, and return its lines.
 sub finish_session
 {
 	my ($session) = @_;
@@ -246,7 +259,7 @@ sub finish_session
 	waitpid $session->{pid}, 0;
 	die "psql failed\n" if $?;
 	chomp @lines;
-	return $lines[-1];
+	return @lines;
 }
 
 # Return the statements of loader number $me.  It holds the lock of each of its
@@ -270,12 +283,12 @@ sub loader_script
 				LATERAL (SELECT t * $turn + i % $turn g) number
 			WHERE $wait;
 		END LOOP; END \$\$;
-		SELECT value FROM fasthash_activity() WHERE counter = 'batch_entries';
+		SELECT counter, value FROM fasthash_activity();
 		SQL
 }
 
 # Replace a table, and load it.  It has an index named TABLE_METHOD for each of
-# the methods.  Returns the number of entries that were batched.
+# the methods.  Returns the loaders' totals of fasthash_activity(), by counter.
 sub run_load
 {
 	my ($load, $table, $accelerate, @methods) = @_;
@@ -296,14 +309,17 @@ sub run_load
 			$_ == 0 ? $setup : (),
 			"SELECT pg_advisory_lock($_)")
 	} 0 .. ($load->{loaders} // 1) - 1;
-	my $batched = 0;
+	my %totals;
 
 	for my $me (0 .. $#sessions)
 	{
 		print { $sessions[$me]{in} } loader_script($load, $table, $me), "\\q\n";
 	}
-	$batched += finish_session($_) for @sessions;
-	return $batched;
+	for my $line (map { finish_session($_) } @sessions)
+	{
+		$totals{$1} += $2 if $line =~ /^(\w+)\|(\d+)$/;
+	}
+	return \%totals;
 }
 
 1;
