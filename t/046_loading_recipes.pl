@@ -9,7 +9,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $page = slurp_file('docs/loading.md');
-my ($table, $copy, $upsert, $two_steps) = $page =~ /^```sql\n(.*?)^```$/gms;
+my ($table, $copy, $upsert, $backfill, $chunks) = $page =~ /^```sql\n(.*?)^```$/gms;
 my ($restore) = $page =~ /^```sh\n(.*?)^```$/ms;
 
 my $node = PostgreSQL::Test::Cluster->new('main');
@@ -52,11 +52,12 @@ write_rows('orders.csv', 1, 1);
 is(outcome($copy), '3000|3|1016|1016', 'COPY batches for all three indexes');
 
 write_rows('changes.csv', 1017, 2);
-is(outcome($upsert), '1000|3|2032|3048', 'an upsert for the one that is not unique');
+is(outcome($upsert), '2000|3|2032|3048', 'an upsert for all but its arbiter');
 
-write_rows('changes.csv', 2023, 3);
-like(outcome($upsert =~ s/^INSERT.*//msr . $two_steps),
-	qr/^29\d\d\|3\|3038\|6076$/, 'an UPDATE and an INSERT for all three');
+# A row that finds room on its own page needs no entries.
+like(outcome($backfill), qr/^[56]\d{3}\|3\|2032\|3048$/, 'a backfill for all three');
+$node->safe_psql('shop', 'VACUUM FULL orders');
+like(outcome($chunks), qr/^[56]\d{3}\|3\|2032\|3048$/, 'and one in chunks');
 
 local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
 command_ok([qw(pg_dump --format=custom --table=orders --file=orders.dump shop)],
@@ -65,7 +66,7 @@ $node->safe_psql('shop', 'TRUNCATE orders');
 
 my $start = $node->lsn('insert');
 command_ok([ 'sh', '-c', $restore ], 'and restored');
-is(outcome(''), '0|3|3038|6076', 'with all its rows');
+is(outcome(''), '0|3|2032|3048', 'with all its rows');
 command_like(
 	[
 		'pg_waldump', '--path', $node->data_dir . '/pg_wal', '--start',
