@@ -16,7 +16,9 @@ use List::Util qw(max);
 
 my $size = rows(1 / 2);
 my $columns = four_indexes($size);
-my @server;
+
+# Few connections leave each enough buffers for the server's own reading ahead.
+my @server = ('max_connections=10');
 
 # All contenders take turns on one table, whose random indexes are as full as inserts leave them.
 create_loaded('btree', $columns);
@@ -169,7 +171,7 @@ sub drop_cache
 	}
 }
 
-restart('shared_buffers=' . max(16, int($pages / 5.5)));
+restart('max_connections=10', 'shared_buffers=' . max(16, int($pages / 5.5)));
 my @btrees = ('btree', 'btree batch_unique');
 my %large = (statement => 1000, transaction => 1000);
 

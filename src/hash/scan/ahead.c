@@ -12,7 +12,6 @@
 
 #include "hash/bucket/announce.h"
 #include "hash/scan/ahead.h"
-#include "utils/spccache.h"
 
 /* A bitmap's rows are not read before it is complete, so there has to be an end. */
 #define MAX_BITMAP_PAGES	1024
@@ -42,17 +41,17 @@ announce_bucket(void *arg, uint64 *position)
 	return fh_announce_owners(ahead->index, hash);
 }
 
-/* The server reads ahead for a bitmap by itself, but by default only one page before PostgreSQL 18. */
+/*
+ * The server reads ahead for a bitmap by itself.  But before PostgreSQL 18 that is one
+ * page by default, and from 18 on no more than its share of shared_buffers lets it pin.
+ */
 static void
 announce_bitmap_rows(FhScanAhead *ahead, uint32 hash)
 {
 	/* The executor has locked the table. */
 	Relation	heap = RelationIdGetRelation(ahead->index->rel->rd_index->indrelid);
 
-	if (fx_announce_distance(heap) > get_tablespace_io_concurrency(heap->rd_rel->reltablespace))
-		ahead->bitmap_pages -= fh_announce_matches(ahead->index, heap, hash);
-	else
-		ahead->bitmap_pages = 0;
+	ahead->bitmap_pages -= fh_announce_matches(ahead->index, heap, hash);
 	RelationClose(heap);
 }
 
