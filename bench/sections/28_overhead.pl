@@ -14,13 +14,16 @@ use List::Util qw(pairkeys pairvalues);
 
 my ($rows, $singles) = (rows(1 / 100), rows(1 / 10_000));
 my $columns = four_indexes($rows);
-my @values = sql_list(row_query(kinds_of($columns), $rows + 1, $rows + 5 * $singles + 10));
+my @values =
+  sql_list(row_query(kinds_of($columns), $rows + 1, $rows + 5 * $singles + 10));
 
 sub inserts
 {
 	my ($first, $count) = @_;
 
-	return map { "EXECUTE add('" . join("', '", @values[ 4 * $_ .. 4 * $_ + 3 ]) . "')" } $first .. $first + $count - 1;
+	return
+	  map { "EXECUTE add('" . join("', '", @values[ 4 * $_ .. 4 * $_ + 3 ]) . "')" }
+	  $first .. $first + $count - 1;
 }
 
 # Return statements that insert $singles rows from the given one on, $size in each transaction.
@@ -28,16 +31,26 @@ sub transactions
 {
 	my ($first, $size) = @_;
 
-	return map { ('BEGIN', inserts($first + $_ * $size, $size), 'COMMIT') } 0 .. $singles / $size - 1;
+	return
+	  map { ('BEGIN', inserts($first + $_ * $size, $size), 'COMMIT') }
+	  0 .. $singles / $size - 1;
 }
 
 # Each is a name => [rows, statements].  The table's pages are full, so no update is HOT.
 my @workloads = (
-	'one-row UPDATE' => [ $singles, map { 'EXECUTE change(' . $_ * int($rows / $singles) . ')' } 1 .. $singles ],
+	'one-row UPDATE' => [
+		$singles,
+		map { 'EXECUTE change(' . $_ * int($rows / $singles) . ')' } 1 .. $singles
+	],
 	'transactions of one row' => [ $singles, transactions(0, 1) ],
 	'transactions of ten rows' => [ $singles, transactions($singles, 10) ],
-	'a transaction of one-row INSERTs' => [ 3 * $singles, 'BEGIN', inserts(2 * $singles, 3 * $singles), 'COMMIT' ],
-	'COPY' => [ $rows, copy_statement($columns, 2 * $rows + 1, 3 * $rows) ]);
+	'a transaction of one-row INSERTs' =>
+	  [ 3 * $singles, 'BEGIN', inserts(2 * $singles, 3 * $singles), 'COMMIT' ],
+	'COPY' => [
+		$rows,
+		copy_statement($columns, 2 * $rows + 1, 3 * $rows) =~
+		  s/loaded/loaded (k0, k1, k2, k3)/r
+	]);
 my %workloads = @workloads;
 
 sub count_contender
@@ -45,24 +58,33 @@ sub count_contender
 	my ($contender) = @_;
 	my @settings = settings_of($contender);
 	my @warm_up = (
-		@settings ? "LOAD 'fasthash'" : (), map({ "SET $_" } @settings),
+		@settings ? "LOAD 'fasthash'" : (),
+		map({ "SET $_" } @settings),
 		'PREPARE add AS INSERT INTO loaded VALUES ($1, $2, $3, $4)',
 		'PREPARE change(int8) AS UPDATE loaded SET added = 1 WHERE k0 = $1',
 		'CREATE EXTENSION IF NOT EXISTS pg_prewarm',
 		"SELECT pg_prewarm(oid) FROM pg_class WHERE relname LIKE 'loaded%'",
-		'BEGIN', inserts(5 * $singles, 10), map({ "EXECUTE change($_)" } 1 .. 10), 'COMMIT');
+		'BEGIN',
+		inserts(5 * $singles, 10),
+		map({ "EXECUTE change($_)" } 1 .. 10),
+		'COMMIT');
 	my @counts;
 
-	create_loaded($contender, $columns, copy_statement($columns, 1, $rows), 'ALTER TABLE loaded ADD added int8');
+	create_loaded(
+		$contender, $columns,
+		copy_statement($columns, 1, $rows),
+		'ALTER TABLE loaded ADD added int8');
 	sql('VACUUM (FREEZE, ANALYZE) loaded');
 	while_stopped(
 		sub {
 			(undef, undef, @counts) =
-			  count_instructions(\@warm_up, map { [ @$_[ 1 .. $#$_ ] ] } pairvalues @workloads);
+			  count_instructions(\@warm_up,
+				map { [ @$_[ 1 .. $#$_ ] ] } pairvalues @workloads);
 		});
 	record($_, '', $contender, instructions_per_row => shift(@counts) / $workloads{$_}[0])
 	  for pairkeys @workloads;
 	return;
 }
 
-compare('instructions', [ 'btree', 'btree accelerated', 'btree batch_scope' ], \&count_contender, repeats => 1);
+compare('instructions', [ 'btree', 'btree accelerated', 'btree batch_scope' ],
+	\&count_contender, repeats => 1);
