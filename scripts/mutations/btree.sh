@@ -53,7 +53,7 @@ mutation late-entries-get-full-pages 039 btree/fill.c \
 mutation no-room-for-rivals 039 btree/fill.c \
 	'return plan->has_rivals ?' 'return false ?'
 mutation repeated-keys-fill-alike 039 btree/fill.c \
-	'? MIN_REPEATED_FILL :' '? MIN_RANDOM_FILL :'
+	'if (plan->planned - plan->next >= 2U * plan->nadditions)' 'if (false)'
 mutation other-loaders-unseen 039 btree/collect.c \
 	'skipped * RIVAL_WEIGHT' 'skipped * 0'
 mutation wide-repeats-wait 039 btree/collect.c \

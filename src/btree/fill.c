@@ -14,9 +14,8 @@
 #include "btree/fill.h"
 #include "common/hashfn.h"
 
-/* Of a page that is filled from scattered keys, and from repeated ones, in percent. */
+/* Of a page that is filled from scattered keys, in percent. */
 #define MIN_RANDOM_FILL		63
-#define MIN_REPEATED_FILL	50
 
 /* Entries that come to this share of a page are sure to be got onto it. */
 #define ROOMY_FILL			0.92
@@ -164,7 +163,8 @@ full_size(const FbPlan *plan, Page page)
  *
  * Pages that random keys have filled alike would all split at the same time,
  * and leave the index half empty.  So those are filled to different degrees.  With
- * repeated keys core's pages can be fuller, and ours need the widest spread.
+ * repeated keys core's pages can be fuller, so those get the spread from 50% to
+ * 100% whose mean stays the same as the index grows.
  */
 static Size
 wanted_size(const FbPlan *plan, Page page, FbDemand demand)
@@ -183,8 +183,10 @@ wanted_size(const FbPlan *plan, Page page, FbDemand demand)
 	if (arrived_in_order(plan))
 		return full_size(plan, page);
 
-	percent = plan->planned - plan->next >= 2U * plan->nadditions ? MIN_REPEATED_FILL : MIN_RANDOM_FILL;
-	percent += murmurhash32(plan->next) % (100 - percent);
+	if (plan->planned - plan->next >= 2U * plan->nadditions)
+		percent = 100 * 100 / (100 + murmurhash32(plan->next) % 100);
+	else
+		percent = MIN_RANDOM_FILL + murmurhash32(plan->next) % (100 - MIN_RANDOM_FILL);
 	return FB_USABLE_SPACE * percent / 100 * demand.plain / demand.deduplicated;
 }
 
