@@ -117,7 +117,7 @@ wait_for('the changes are applied', 'SELECT count(*) = 101 FROM plain');
 is(batched('plain'), 0, 'changes are applied row by row');
 agrees('plain', 'also around a TRUNCATE');
 
-# Without a trigger, COPY inserts rows in groups, and only the commit writes the batches.
+# Without a trigger, COPY inserts rows in groups, and nothing flushes the last keys before its end.
 my $taken = ($rows - 5) * 61_813 % 100_003;
 $subscriber->safe_psql(
 	'postgres', qq{
@@ -146,6 +146,6 @@ is( $subscriber->safe_psql(
 $subscriber->safe_psql('postgres',
 	'DELETE FROM doubled; ALTER SUBSCRIPTION unsound ENABLE');
 wait_for_copies();
-agrees('doubled', 'without the duplicate, the commit writes every batch');
+agrees('doubled', 'without the duplicate, the end of the copy writes every batch');
 
 done_testing();

@@ -59,5 +59,5 @@ mutation dropped-index-hides-reader 049 batch/apply.c \
 # Logical replication
 mutation copy-not-redirected 029 module.c \
 	'fb_accelerate_copy(fx_table_being_copied());' ''
-mutation copy-commits-unflushed 029 module.c \
-	'fx_flush_all(FX_FLUSH_COMMIT);' ''
+mutation copy-not-recognized 029 batch/statement.c \
+	'context != TopTransactionContext' 'true'

@@ -150,7 +150,10 @@ running_copy(void)
 	return frame ? frame->arg : NULL;
 }
 
-/* Describe a subscriber's first copy of a table, if context is its.  The commit ends that. */
+/*
+ * Describe a subscriber's first copy of a table, if context is its.  Its batches are
+ * written by EndCopyFrom(), or by the commit in minor releases that never call that.
+ */
 static FxStatement *
 tablesync_statement(MemoryContext context)
 {
