@@ -182,7 +182,7 @@ for my $kind (batched_kinds())
 			RETURN -1;
 		END \$\$;
 		\\set VERBOSITY terse
-		INSERT INTO t SELECT CASE g WHEN 18 THEN 0 ELSE g END,
+		INSERT INTO t SELECT CASE g WHEN 17 THEN 0 ELSE g END,
 		                     nextval('rows_run') + CASE g % 20 WHEN 0 THEN look() ELSE 0 END
 		FROM generate_series(1, 5000) g;
 		SELECT last_value FROM rows_run;

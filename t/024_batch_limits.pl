@@ -55,6 +55,7 @@ for my $kind (batched_kinds())
 	is("$locks $batched", '10 20', "$kind: a transaction keeps one lock a table");
 
 	# A query would write the batches, so the statement itself looks at its memory.
+	# Its rows come partition by partition, and then in turns, which takes more.
 	for my $unique ('', 'UNIQUE')
 	{
 		my ($peak) = measure(
@@ -62,12 +63,12 @@ for my $kind (batched_kinds())
 			CREATE TABLE t (part int, k int, bytes bigint) PARTITION BY LIST (part);
 			${\ partitions(40)}
 			SELECT 'CREATE $unique INDEX ON t' || g || ' USING METHOD (k)' FROM generate_series(0, 39) g \\gexec
-			SET fasthash.batch_memory = '256kB';
-			INSERT INTO t SELECT g % 40, g * 7919 % 40009, CASE g % 100 WHEN 0 THEN
+			SET fasthash.batch_memory = '160kB';
+			INSERT INTO t SELECT CASE WHEN g < 9000 THEN g / 225 ELSE g % 40 END, g * 7919 % 40009, CASE g % 100 WHEN 0 THEN
 				(SELECT max((c).total_bytes) FROM (SELECT pg_get_backend_memory_contexts() c, g OFFSET 0) s
 				 WHERE (c).name = 'fasthash batches' AND s.g > 0) END
-			FROM generate_series(1, 40000) g;
-			SELECT round(max(bytes) / 262144.0, 2) FROM t;
+			FROM generate_series(1, 25000) g;
+			SELECT round(max(bytes) / 163840.0, 2) FROM t;
 		});
 
 		ok( $peak >= 0.9 && $peak <= 1.25,
@@ -132,7 +133,7 @@ my $pages = join ' + ',
 # One key fills a posting tree, and twenty stay in their buckets.
 for my $keys (1, 20)
 {
-	my ($btree, $fasthash) = map {
+	my ($btree, undef, $fasthash, $compared) = map {
 		measure(
 			$_, qq{
 			CREATE TABLE t (id int, pos int) WITH (fillfactor = 10);
@@ -143,7 +144,7 @@ for my $keys (1, 20)
 			UPDATE t SET pos = id % $keys;
 			UPDATE t SET pos = -id;
 			SET CONSTRAINTS ALL IMMEDIATE;
-			SELECT $pages - :pages;
+			SELECT $pages - :pages, ${\ counter('keys_compared')};
 			COMMIT;
 		})
 	} qw(plain fasthash);
@@ -154,6 +155,8 @@ for my $keys (1, 20)
 		$fasthash, '<=',
 		1.5 * $btree,
 		"temporary duplicates of $keys keys read $fasthash pages, and $btree in btree");
+	cmp_ok($compared, '<', 2000, 'the rows of a posting tree are not compared')
+	  if $keys == 1;
 	like($error, qr/ERROR:  duplicate key/, 'those that stay are refused');
 }
 
