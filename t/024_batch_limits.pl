@@ -56,15 +56,16 @@ for my $kind (batched_kinds())
 
 	# A query would write the batches, so the statement itself looks at its memory.
 	# Its rows come partition by partition, and then in turns, which takes more.
-	for my $unique ('', 'UNIQUE')
+	for my $case ([ '', 40 ], [ 'UNIQUE', 40 ], [ 'UNIQUE', 2 ])
 	{
+		my ($unique, $parts) = @$case;
 		my ($peak) = measure(
 			$kind, qq{
 			CREATE TABLE t (part int, k int, bytes bigint) PARTITION BY LIST (part);
-			${\ partitions(40)}
-			SELECT 'CREATE $unique INDEX ON t' || g || ' USING METHOD (k)' FROM generate_series(0, 39) g \\gexec
+			${\ partitions($parts)}
+			SELECT 'CREATE $unique INDEX ON t' || g || ' USING METHOD (k)' FROM generate_series(0, $parts - 1) g \\gexec
 			SET fasthash.batch_memory = '160kB';
-			INSERT INTO t SELECT CASE WHEN g < 9000 THEN g / 225 ELSE g % 40 END, g * 7919 % 40009, CASE g % 100 WHEN 0 THEN
+			INSERT INTO t SELECT CASE WHEN g < 8000 THEN g * $parts / 8000 ELSE g % $parts END, g * 7919 % 40009, CASE g % 100 WHEN 0 THEN
 				(SELECT max((c).total_bytes) FROM (SELECT pg_get_backend_memory_contexts() c, g OFFSET 0) s
 				 WHERE (c).name = 'fasthash batches' AND s.g > 0) END
 			FROM generate_series(1, 25000) g;
@@ -74,7 +75,7 @@ for my $kind (batched_kinds())
 		ok( $peak >= 0.9 && $peak <= 1.25,
 			"$kind: the "
 			  . lc($unique || 'non-unique')
-			  . " index of 40 partitions takes $peak times batch_memory");
+			  . " index of $parts partitions takes $peak times batch_memory");
 	}
 }
 

@@ -32,7 +32,7 @@ mutation contested-row-left-pending batch_maintenance batch/writer.c \
 mutation contested-hash-row-batched batch_maintenance hash/insert.c \
 	'fx_note_contested_row(info, tid);' ';'
 mutation cores-arbiter-trusted batch_maintenance batch/policy.c \
-	'!fx_inserts_are_ours(other)' 'false'
+	'fx_method_inserting(other) == NULL' 'false'
 mutation upsert-with-exclusion-batched batch_statements batch/policy.c \
 	'if (other->rd_index->indisexclusion)' 'if (false)'
 
