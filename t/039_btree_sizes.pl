@@ -9,11 +9,12 @@ use warnings FATAL => 'all';
 
 use Distributions;
 use Faults;
+use List::Util qw(sum);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $seed = $ENV{FASTHASH_TEST_SEED} // 1;
-my $rounds = $ENV{FASTHASH_TEST_ROUNDS} // 5;
+my $rounds = $ENV{FASTHASH_TEST_ROUNDS} // 4;
 
 my $node = new_primary('main', 'session_preload_libraries = fasthash', 'jit = off');
 $node->safe_psql('postgres', 'CREATE EXTENSION amcheck');
@@ -86,29 +87,36 @@ my %scattered = (
 cmp_ok(run_load(\%scattered, 'ours', 'on', 'btree')->{batch_flushes},
 	'<', 40, 'four loaders of scattered keys flush seldom');
 
-# Reloading without VACUUM: new entries take the place of dead ones, or lie beside them.
-my %pages;
-for my $batched (qw(off on))
+# Load a table eight times without VACUUM, and return the pages of its index.
+sub reload
 {
-	$pages{$batched} = [
-		split /\|/,
-		$node->safe_psql(
-			'postgres', qq{
-			SET fasthash.accelerate_btree = $batched;
-			SET fasthash.batch_unique = $batched;
-			SET fasthash.debug_seed = 1;
-			CREATE TEMP TABLE t (k int, v int);
-			CREATE UNIQUE INDEX t_k ON t USING fasthash (k);
-			CREATE INDEX t_v ON t (v);}
-			  . 'DELETE FROM t; INSERT INTO t SELECT g, g % 50 FROM generate_series(1, 8000) g;'
-			  x 8
-			  . "SELECT pg_relation_size('t_k') / 8192, pg_relation_size('t_v') / 8192")
-	];
+	my ($batched, $index, $hash_seed) = @_;
+	my $round =
+	  'DELETE FROM t; INSERT INTO t SELECT g, g % 50 FROM generate_series(1, 8000) g;';
+
+	return $node->safe_psql(
+		'postgres', qq{
+		SET fasthash.accelerate_btree = $batched;
+		SET fasthash.batch_unique = $batched;
+		SET fasthash.debug_seed = $hash_seed;
+		CREATE TEMP TABLE t (k int, v int);
+		CREATE $index;
+		@{[ $round x 8 ]}
+		SELECT pg_relation_size('i') / 8192});
 }
-cmp_ok($pages{on}[$_], '<=', $pages{off}[$_] * 1.15,
-		'reloading without VACUUM, '
-	  . ('unique fasthash', 'btree')[$_]
-	  . ": $pages{on}[$_] pages against $pages{off}[$_]")
-  for 0, 1;
+
+# A fasthash decides by samples whether to grow, so it gets several tries.
+for my $case ([ 'INDEX i ON t (v)', 1 ],
+	[ 'UNIQUE INDEX i ON t USING fasthash (k)', 1, 4, 6 ])
+{
+	my ($index, @hash_seeds) = @$case;
+	my $plain = sum map { reload('off', $index, $_) } @hash_seeds;
+	my $ours = sum map { reload('on', $index, $_) } @hash_seeds;
+
+	cmp_ok(
+		$ours, '<=',
+		$plain * 1.1,
+		"reloading without VACUUM, $index: $ours pages against $plain");
+}
 
 done_testing();

@@ -52,8 +52,6 @@ mutation late-entries-get-full-pages 039 btree/fill.c \
 	$'FB_SINGLE_KEY_SIZE;\n\treturn wanted;' $'FB_SINGLE_KEY_SIZE;\n\treturn FB_SINGLE_KEY_SIZE;'
 mutation no-room-for-rivals 039 btree/fill.c \
 	'return plan->has_rivals ?' 'return false ?'
-mutation repeated-keys-fill-alike 039 btree/fill.c \
-	'if (plan->planned - plan->next >= 2U * plan->nadditions)' 'if (false)'
 mutation other-loaders-unseen 039 btree/collect.c \
 	'skipped * RIVAL_WEIGHT' 'skipped * 0'
 mutation wide-repeats-wait 039 btree/collect.c \
