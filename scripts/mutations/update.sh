@@ -46,7 +46,7 @@ mutation own-scan-flushes batch_updates batch/flush.h \
 
 # Old versions
 mutation versions-kept 048 btree/versions.c \
-	'if (deletion->exhausted == request.iblknum)' 'if (true)'
+	'return request->ndeltids > 0;' 'return false;'
 mutation included-versions-kept 048 btree/versions.c \
 	'_bt_keep_natts_fast(index, a, b) > nkeys' 'fb_keys_are_identical(a, b)'
 mutation futile-passes-go-on 048 btree/versions.c \

@@ -169,23 +169,29 @@ fill_leaf(FbMerge *merge, bool pass_one)
 	}
 }
 
+/* Release the leaf with nothing written, as a deletion has put the plan out of date. */
+static void
+leave_leaf(FbMerge *merge)
+{
+	fx_note_unlocked(merge->plan.buffer);
+	_bt_relbuf(merge->sorted.index, merge->plan.buffer);
+	merge->plan.passed_over = false;
+}
+
 /* Write some of a plan's additions, which do not all fit, or make room.  Releases the leaf. */
 static void
 merge_into_full_leaf(FbMerge *merge)
 {
 	FbPlan	   *plan = &merge->plan;
 	Page		page = BufferGetPage(plan->buffer);
+	Relation	index = merge->sorted.index;
+	bool		versions = merge->updates || plan->met_versions;
 	FbDemand	demand;
 
-	fb_check_items(merge->sorted.index, plan->buffer);
-	if ((merge->updates || plan->met_versions) &&
-		fb_delete_old_versions(merge->deletion, merge->sorted.index, merge->heap, plan->buffer,
-							   plan->size - fb_free_space(page)))
+	fb_check_items(index, plan->buffer);
+	if (versions && fb_delete_if_mostly_dead(merge->deletion, index, merge->heap, plan->buffer))
 	{
-		/* Come back to the leaf, which may have more to delete. */
-		fx_note_unlocked(plan->buffer);
-		_bt_relbuf(merge->sorted.index, plan->buffer);
-		plan->passed_over = false;
+		leave_leaf(merge);
 		return;
 	}
 
@@ -206,6 +212,9 @@ merge_into_full_leaf(FbMerge *merge)
 	if (demand.deduplicated <= 1 &&
 		fb_footprint(plan->additions[0].tuple) <= fb_free_space(page))
 		fill_leaf(merge, false);
+	else if (versions && fb_delete_before_split(merge->deletion, index, merge->heap, plan->buffer,
+												plan->size - fb_free_space(page)))
+		leave_leaf(merge);
 	else
 		split_leaf_quietly(merge, demand);
 }

@@ -18,7 +18,8 @@ typedef struct FbDeletion
 	int			leaves_to_skip;
 } FbDeletion;
 
-extern bool fb_delete_old_versions(FbDeletion *deletion, Relation index, Relation heap,
-								   Buffer buffer, Size wanted);
+extern bool fb_delete_if_mostly_dead(FbDeletion *deletion, Relation index, Relation heap, Buffer buffer);
+extern bool fb_delete_before_split(FbDeletion *deletion, Relation index, Relation heap, Buffer buffer,
+								   Size wanted);
 
 #endif							/* FB_VERSIONS_H */
