@@ -17,13 +17,7 @@ use Time::HiRes qw(sleep time);
 my $before = rows(1 / 4);
 my $columns = four_indexes($before);
 
-for my $shape (
-	[ 500, 50_000 ],
-	[ 20, 50_000 ],
-	[ 1, 50_000 ],
-	[ 1, 1000 ],
-	[ 1, 100 ],
-	[ 1, 10 ])
+for my $shape ([ 500, 50_000 ], [ 20, 50_000 ], [ 1, 1000 ], [ 1, 100 ], [ 1, 10 ])
 {
 	my ($statement, $transaction) = @$shape;
 	my $rows = max(rows(1 / 20), $transaction);

@@ -47,6 +47,29 @@ my @headlines = (
 my $rate = 'one-row inserts, by percent between checkpoints';
 my $commits = 'one-row transactions, 8 clients';
 my @details = (
+	'Updates and upserts' => [
+		(map { [ updates => $_, '', 'btree accelerated', 'ns_per_row' ] } 'a backfill', 'a backfill in transactions of 10,000 rows'),
+		(map { [ updates => $_, '', 'btree batch_unique', 'ns_per_row' ] }
+			'a backfill under an updated_at trigger', 'INSERT', 'WITH ... INSERT', 'MERGE', 'ON CONFLICT DO NOTHING'),
+		(map { [ updates => 'eight rounds of updates', '', 'btree accelerated', $_ ] } qw(ns_per_row bytes_per_row)),
+		[ overhead => 'one-row UPDATE', '', 'btree accelerated', 'instructions_per_row' ] ],
+	'Small statements' => [
+		(map { my ($statement, $transaction) = @$_;
+			map { [ drivers => "$statement a statement, by rows a transaction", $transaction, $_, 'ns_per_row' ] } 'btree batch_scope', 'no index' }
+			[ 500, 50_000 ], [ 20, 50_000 ], [ 1, 1000 ], [ 1, 100 ]),
+		(map { [ overhead => $_, '', 'btree batch_scope', 'instructions_per_row' ] }
+			'transactions of one row', 'transactions of ten rows', 'a transaction of one-row INSERTs'),
+		(map { [ drivers => "a subscriber's first copy", '', 'btree batch_unique', $_ ] } qw(ns_per_row wal_per_row)) ],
+	'Indexes larger than memory' => [
+		(map { my ($work, $contender) = @$_;
+			map { [ disk => "model: $work, by microseconds a read", $_, $contender, 'ns_per_row' ] } 100, 200, 1000 }
+			[ 'COPY', 'btree batch_unique' ], [ '1,000 rows a statement', 'btree batch_unique' ],
+			[ 'one row a statement, 1,000 a transaction', 'btree batch_scope' ],
+			[ 'a backfill in chunks of 2,000', 'btree accelerated' ], [ 'upserts of 1,000 rows', 'btree batch_unique' ],
+			[ 'one row a transaction', 'btree accelerated' ], [ '= ANY of 500 keys', 'fasthash' ]),
+		[ disk => 'real disk, cold: 1,000 rows a statement', '', 'btree batch_unique', 'ns_per_row' ],
+		[ disk => "in the kernel's cache: 1,000 rows a statement", '', 'btree batch_unique', 'ns_per_row' ],
+		[ disk => "in the kernel's cache: one row a transaction", '', 'btree accelerated', 'ns_per_row' ] ],
 	'An application' => [
 		(map { [ application => 'orders, 8 clients', '', 'advised', $_ ] } qw(rows_per_second wal_per_row dirtied_per_100 bytes_per_row cpu_us)),
 		(map { [ application => 'orders, rare checkpoints', '', 'advised', $_ ] } qw(rows_per_second wal_per_row dirtied_per_100)) ],
