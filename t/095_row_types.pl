@@ -129,8 +129,10 @@ like(
 # Without the event trigger, a new session changes the type unseen.
 sub unseen
 {
+	my (@commands) = @_;
+
 	sql('ALTER EVENT TRIGGER fasthash_command_start DISABLE');
-	sql($_) foreach @_;
+	sql($_) foreach @commands;
 	sql('ALTER EVENT TRIGGER fasthash_command_start ENABLE ALWAYS');
 	return;
 }
