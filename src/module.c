@@ -98,6 +98,11 @@ define_test_settings(void)
 							"Zero leaves it to the index's options.",
 							&fh_debug_buffer_pages, 0, 0, FH_FIRST_BUFFER_PAGES,
 							PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
+	DefineCustomBoolVariable("fasthash.debug_pack",
+							 "Lets new indexes pack the rows of repeated keys.",
+							 "Tests turn this off to get the format of fasthash 1.1.",
+							 &fh_debug_pack, true,
+							 PGC_SUSET, GUC_NOT_IN_SAMPLE, NULL, NULL, NULL);
 	DefineCustomIntVariable("fasthash.debug_group_shift",
 							"Makes each bitmap page of new indexes cover 2^n blocks, for tests.",
 							NULL, &fh_debug_group_shift, FH_MAX_GROUP_SHIFT,

@@ -69,7 +69,7 @@ mutation name-hashed-as-name 072 hash/format/key.c \
 
 # The write buffer.
 mutation buffer-finer-than-buckets buffer_options hash/build/load.c \
-	'Max(fh_buckets_for(index, spool->kept), meta->nbuffers)' 'fh_buckets_for(index, spool->kept)'
+	'Max(nbuckets, meta->nbuffers)' 'nbuckets'
 mutation buffer-outgrows-buckets buffer_moves hash/bucket/counter.c \
 	'fh_buffers_for(meta->nbuckets)' 'meta->nbuckets + 1'
 mutation levels-overlap 064 hash/storage/meta.c \

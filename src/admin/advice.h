@@ -26,6 +26,7 @@ typedef struct FxKeyEstimate
 {
 	bool		known;			/* if not, the keys are taken to be distinct */
 	double		entries;
+	double		table_rows;		/* more than that, if the index is partial */
 	double		common;			/* share of the nulls and much repeated keys */
 	double		repeats;		/* rows for each of the other keys */
 	double		correlation;	/* of the first column */

@@ -36,15 +36,41 @@
 /* The pages that even an empty index has. */
 #define FIXED_PAGES			3
 
+/* A list's header, and what rounding it to bytes costs. */
+#define LIST_HEADER_BITS	20
+
+/* The bits of a gap between neighboring rows, and how many more than its logarithm a random one takes. */
+#define NEIGHBOR_BITS		2
+#define RANDOM_GAP_BITS		2
+
+/*
+ * Estimate fh_weigh_entries() for a key with repeats rows.  The more the keys follow
+ * the table's order, the more of its rows are taken to be neighbors.
+ */
+static double
+weight_of_key(const FxKeyEstimate *keys, double repeats)
+{
+	double		lists = ceil(repeats / FH_LIST_TIDS);
+	double		together = keys->correlation * keys->correlation;
+	double		gap = together * NEIGHBOR_BITS +
+	(1 - together) * (log2(Max(keys->table_rows / repeats, 1)) + RANDOM_GAP_BITS);
+	double		bits = lists * (8 * FH_LIST_OVERHEAD + LIST_HEADER_BITS + log2(keys->table_rows)) +
+	(repeats - lists) * gap + repeats;
+
+	return Min(Max(bits, FH_LEAST_LISTED_BITS * repeats) / FH_ENTRY_BITS, repeats);
+}
+
 /* The pages that entries take in a new fasthash, if each key has repeats of them. */
 static double
-pages_for(double entries, double repeats)
+pages_for(const FxKeyEstimate *keys, double entries, double repeats)
 {
-	if (repeats < FH_POST_ENTRIES)
-		return entries / BUCKET_ENTRIES * (1 + OVERFLOW_FACTOR * sqrt(repeats - 1));
+	double		weight = weight_of_key(keys, repeats);
+
+	if (weight < FH_POST_ENTRIES)
+		return entries / repeats * weight / BUCKET_ENTRIES * (1 + OVERFLOW_FACTOR * sqrt(Max(weight - 1, 0)));
 
 	/* Each key has a posting tree, with a root once it has several leaves. */
-	return entries / repeats * (ceil(repeats / FH_LEAF_CAPACITY) + (repeats > FH_LEAF_CAPACITY));
+	return entries / repeats * (ceil(weight / FH_CAPACITY) + (weight > FH_CAPACITY));
 }
 
 /* The bytes of a fasthash of this size, once it has a write buffer. */
@@ -136,7 +162,7 @@ add_common_keys(FxKeyEstimate *keys, HeapTuple statistics)
 		if (share < COMMON_SHARE)
 			continue;
 		keys->common = Min(keys->common + share, 1);
-		keys->new_size += pages_for(entries, Max(entries, 1)) * BLCKSZ;
+		keys->new_size += pages_for(keys, entries, Max(entries, 1)) * BLCKSZ;
 		count++;
 	}
 	free_attstatsslot(&slot);
@@ -153,6 +179,7 @@ estimate_keys(const FxIndexPart *part)
 	double		distinct = 1;
 	double		other_entries;
 
+	keys.table_rows = Max(keys.entries, part->table->rd_rel->reltuples);
 	for (int column = 0; column < ncolumns; column++)
 	{
 		HeapTuple	statistics = column_statistics(part, column);
@@ -174,7 +201,7 @@ estimate_keys(const FxIndexPart *part)
 	other_entries = keys.entries * (1 - keys.common);
 	if (keys.known && !part->index->rd_index->indisunique)
 		keys.repeats = Max(other_entries / Max(distinct, 1), 1);
-	keys.new_size = ceil(keys.new_size + (FIXED_PAGES + pages_for(other_entries, keys.repeats)) * BLCKSZ);
+	keys.new_size = ceil(keys.new_size + (FIXED_PAGES + pages_for(&keys, other_entries, keys.repeats)) * BLCKSZ);
 
 	return keys;
 }
@@ -210,6 +237,6 @@ fx_estimate_switch(FxCandidate *candidate, int64 buffer_rows)
 	}
 
 	candidate->write_buffer = keys->entries * (1 - keys->common) >= buffer_rows &&
-		keys->repeats < FH_POST_ENTRIES;
+		weight_of_key(keys, keys->repeats) < FH_POST_ENTRIES;
 	candidate->new_size = candidate->write_buffer ? buffered_size : plain_size;
 }

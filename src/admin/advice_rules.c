@@ -35,10 +35,6 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-/* btree stores keys well that have more rows than this each, or this share together. */
-#define MANY_REPEATS		16
-#define MANY_COMMON			(1 / 3.0)
-
 /* Above this correlation, keys arrive in order. */
 #define IN_ORDER			0.9
 
@@ -289,18 +285,6 @@ no_statistics(const FxCandidate *candidate)
 }
 
 static const char *
-repeated_keys(const FxCandidate *candidate)
-{
-	const FxKeyEstimate *keys = &candidate->keys;
-
-	if (keys->common > MANY_COMMON)
-		return psprintf("%.0f%% of its rows share a few keys, which btree stores well.", 100 * keys->common);
-	if (keys->repeats > MANY_REPEATS)
-		return psprintf("Each key is repeated about %.0f times, which btree stores well.", keys->repeats);
-	return NULL;
-}
-
-static const char *
 keys_in_order(const FxCandidate *candidate)
 {
 	return fabs(candidate->keys.correlation) <= IN_ORDER ? NULL :
@@ -404,9 +388,8 @@ static const FxAdviceRule rules_for_any_index[] = {
 	NULL
 };
 
-/* A hash index gains from neither order nor repeats. */
+/* A hash index gains nothing from order. */
 static const FxAdviceRule rules_for_btree[] = {
-	repeated_keys,
 	keys_in_order,
 	declared_for_order,
 	long_scans,

@@ -4,7 +4,8 @@
  *	  The figures of the view fasthash_indexes.
  *
  * Only the metapage and the catalogs are read, so all but the format is an
- * estimate.  Where one can err, it errs towards an index being full.
+ * estimate.  Where one can err, it errs towards an index being full.  The
+ * exception is a fasthash that is not packed, of which some buckets are sampled.
  *
  *-------------------------------------------------------------------------
  */
@@ -20,6 +21,7 @@
 #include "commands/defrem.h"
 #include "funcapi.h"
 #include "hash/bucket/posting.h"
+#include "hash/bucket/saving.h"
 #include "hash/bucket/split.h"
 #include "hash/handler.h"
 #include "hash/storage/meta.h"
@@ -34,6 +36,9 @@
 
 /* Keys that are repeated a few hundred times take this many overflow pages a bucket. */
 #define MOST_OVERFLOW	0.4
+
+/* The posting trees of a new index have at least about this many TIDs a page. */
+#define FEWEST_POSTED	(FH_LEAF_CAPACITY * 3 / 4)
 
 typedef struct FxSummary
 {
@@ -57,6 +62,7 @@ summarize_hash(Relation rel, Relation heap, FxSummary *summary)
 	double		buckets;
 	double		buffer_pages = 0;
 	double		others;
+	uint32		new_saving;
 
 	fh_open(&index, rel, heap);
 	fh_refresh_meta(&index);
@@ -67,6 +73,11 @@ summarize_hash(Relation rel, Relation heap, FxSummary *summary)
 		summary->features[summary->nfeatures++] = CStringGetTextDatum("seeded");
 	if (fh_has_buffer(meta))
 		summary->features[summary->nfeatures++] = CStringGetTextDatum("write_buffer");
+	if (fh_is_packed(meta))
+		summary->features[summary->nfeatures++] = CStringGetTextDatum("packed");
+
+	/* REINDEX would pack any index. */
+	new_saving = fh_is_packed(meta) || meta->nblocks <= SPARE_PAGES ? meta->saving : fh_sample_saving(&index);
 
 	/*
 	 * The metapage counts a posting tree as one entry; the catalog has the
@@ -74,8 +85,9 @@ summarize_hash(Relation rel, Relation heap, FxSummary *summary)
 	 */
 	chained = (double) (meta->entries - meta->dead);
 	others = (double) meta->nblocks - meta->nbuckets - meta->nbuffers;
-	posted = Min(Max(rel->rd_rel->reltuples - chained, 0), others * FH_LEAF_CAPACITY);
-	buckets = fh_buckets_for(rel, chained);
+	posted = Min(Max(rel->rd_rel->reltuples - chained, 0), 
+				 others * (FH_LEAF_CAPACITY + (fh_is_packed(meta) ? FH_MAX_LISTED : 0)));
+	buckets = fh_buckets_for(rel, fh_weight_of(chained, new_saving));
 	if (fh_has_buffer(meta))
 	{
 		buffer_pages = Max(fh_buffers_for((uint32) buckets), FH_FIRST_BUFFER_PAGES);
@@ -83,9 +95,10 @@ summarize_hash(Relation rel, Relation heap, FxSummary *summary)
 	}
 
 	summary->entries = chained + posted;
-	summary->bytes = chained * BLCKSZ / FH_CAPACITY + posted * BLCKSZ / FH_LEAF_CAPACITY;
+	summary->bytes = BLCKSZ * (fh_weight_of(chained, meta->saving) / FH_CAPACITY +
+							   Min(posted / FH_LEAF_CAPACITY, others));
 	summary->new_pages = buckets + buffer_pages +
-		Min(others, buckets * MOST_OVERFLOW + posted / FH_POST_ENTRIES);
+		Min(others, buckets * MOST_OVERFLOW + posted / FEWEST_POSTED);
 }
 
 /* The average bytes of a btree's values in one entry, or -1 without statistics. */

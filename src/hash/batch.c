@@ -142,6 +142,10 @@ count_owned(Buffer bucket, const FhEntry *entries, Size count)
 	int			low = 1;
 	int			high = Min(count, FH_LEAF_CAPACITY);
 
+	/* Only repeats come in such numbers, and lists hold more of them. */
+	if ((Size) high < count && fh_bucket_owns(number, entries[high].hash))
+		high = Min(count, 2 * FH_MAX_LISTED);
+
 	while (low < high)
 	{
 		int			middle = (low + high) / 2;

@@ -260,6 +260,9 @@ read_matches(IndexScanDesc desc, bool forward)
 		return false;
 	}
 
+	/* A caller that has come back for more of a hash is likely to want it all. */
+	matches->all_lists = from != 0;
+
 	owners = fh_share_owners(&scan->index, scan->hash);
 	fh_test_for_old_snapshot(&scan->index, owners, desc->xs_snapshot);
 	fh_find(&scan->index, owners, scan->hash, from, forward,

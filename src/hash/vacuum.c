@@ -21,6 +21,7 @@
 #include "hash/bucket/counter.h"
 #include "hash/bucket/leak.h"
 #include "hash/bucket/posting_pack.h"
+#include "hash/bucket/saving.h"
 #include "hash/storage/link.h"
 #include "hash/storage/meta.h"
 #include "hash/storage/page.h"
@@ -36,7 +37,6 @@ typedef struct FhVacuum
 	int64		returned;		/* what dissolved trees added to those */
 	FhCensus	census;
 	FhBucket	bucket;
-	FhNode		leaf;
 } FhVacuum;
 
 /* Put a row to the callback, and count it as gone or as staying. */
@@ -56,29 +56,28 @@ is_deleted(FhVacuum *vacuum, ItemPointer tid)
 static FhTid
 vacuum_leaf(FhVacuum *vacuum, const FhTree *tree, FhTid from)
 {
-	FhNode	   *node = &vacuum->leaf;
 	FhPath		path;
-	Buffer		leaf = fh_tree_descend(tree, from, BUFFER_LOCK_EXCLUSIVE, &path);
-	int			before;
+	Buffer		buffer = fh_tree_descend(tree, from, BUFFER_LOCK_EXCLUSIVE, &path);
+	FhLeaf		leaf = fh_leaf_read(tree->index, buffer, 0);
+	int			doomed = 0;
 
 	for (int depth = 0; depth <= path.top; depth++)
 		fh_census_note(&vacuum->census, path.blocks[depth]);
 
-	fh_node_read(tree->index, leaf, node);
-	before = node->count;
-	for (int i = before - 1; i >= 0; i--)
+	for (int i = 0; i < leaf.count; i++)
 	{
-		ItemPointerData tid = fh_tid_unpack(node->keys[i]);
+		FhEntry    *entry = &leaf.entries[i];
 
 		/* A merge can have put TIDs that we have seen into this leaf. */
-		if (node->keys[i] >= from && is_deleted(vacuum, &tid))
-			node->keys[i] = node->keys[--node->count];
+		entry->doomed = fh_tid_pack(&entry->tid) >= from && is_deleted(vacuum, &entry->tid);
+		doomed += entry->doomed;
 	}
 
-	if (node->count < before)
-		fh_tree_store(tree, leaf, node, InvalidBuffer, NULL);
+	if (doomed > 0)
+		fh_leaf_remove_doomed(tree, buffer, &leaf);
 	else
-		fx_release_page(leaf);
+		fx_release_page(buffer);
+	pfree(leaf.entries);
 
 	fh_tree_pack(tree, from);
 	return path.high[0];
@@ -111,18 +110,19 @@ vacuum_tree(FhVacuum *vacuum, uint32 hash)
 	}
 }
 
-/* Clean and release a buffer page or the usual bucket, one page of rows, without copying it. */
+/* Clean and release a buffer page or the usual bucket, one page of plain entries for rows, without copying it. */
 static void
 vacuum_page(FhVacuum *vacuum, Buffer buffer)
 {
 	Page		page = BufferGetPage(buffer);
+	FhBody	   *bodies = fh_body(page, 0);
 	int			count = fh_page_count(page);
 	uint16		gaps[FH_CAPACITY];
 	int			ngaps = 0;
 
 	for (int i = count - 1; i >= 0; i--)
 	{
-		ItemPointer tid = &fh_body(page, i)->tid;
+		ItemPointer tid = &bodies[-i].tid;
 
 		if (unlikely(fh_tags(page)[i] == 0 || !fh_is_row(fh_tid_pack(tid))))
 			fh_corrupt(&vacuum->index, BufferGetBlockNumber(buffer),
@@ -153,20 +153,20 @@ vacuum_any_bucket(FhVacuum *vacuum, Buffer buffer)
 {
 	FhIndex    *index = &vacuum->index;
 	FhBucket   *bucket = &vacuum->bucket;
-	int			before;
+	int			doomed = 0;
 
 	fh_bucket_load(index, buffer, bucket);
-	before = bucket->nentries;
-	for (int i = 0; i < before; i++)
+	for (int i = 0; i < bucket->nentries; i++)
 	{
 		FhEntry    *entry = &bucket->entries[i];
 
 		entry->doomed = !fh_is_pointer(&entry->tid) && is_deleted(vacuum, &entry->tid);
+		doomed += entry->doomed;
 	}
-	fh_bucket_drop_doomed(bucket);
 
-	if (bucket->nentries < before || fh_chain_pages(before) <= bucket->noverflow)
-		fh_bucket_store(index, bucket);
+	if (doomed > 0)
+		fh_bucket_remove_doomed(index, bucket);
+	fh_bucket_shorten(index, bucket);
 	fx_release_page(buffer);
 
 	vacuum->chained += bucket->nentries;
@@ -187,7 +187,7 @@ vacuum_bucket(FhVacuum *vacuum, uint32 hash)
 	const FhPageHead *head = fh_head(BufferGetPage(buffer));
 	uint32		last = fh_bucket_last_hash(head->owner);
 
-	if (head->next == InvalidBlockNumber && !(head->flags & FH_HAS_POINTERS))
+	if (head->next == InvalidBlockNumber && !(head->flags & FH_HAS_POINTERS) && head->nlists == 0)
 		vacuum_page(vacuum, buffer);
 	else
 		vacuum_any_bucket(vacuum, buffer);
@@ -275,6 +275,8 @@ fh_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 	stats->pages_newly_deleted += index->freed;
 
 	reset_count(vacuum, counted);
+	if (index->state->meta.saving > 0)
+		fh_update_saving(index);
 
 	/* Other growth is left to inserts, so that we work on a full disk. */
 	if (vacuum->returned > 0)

@@ -68,7 +68,7 @@ fh_announce_matches(FhIndex *index, Relation heap, uint32 hash)
 	return fx_announce_rows(heap, tids, count, MAX_ROWS);
 }
 
-/* If a hash's bucket has no room for incoming entries, announce the rows that are marked as dead. */
+/* If a hash's bucket has no room for incoming entries, announce the rows of its plain entries that are marked dead. */
 void
 fh_announce_marked(FhIndex *index, uint32 hash, int incoming)
 {
@@ -78,7 +78,7 @@ fh_announce_marked(FhIndex *index, uint32 hash, int incoming)
 	ItemPointerData tids[MAX_ROWS];
 	int			count = 0;
 
-	for (int i = 0; entries + incoming > FH_CAPACITY && i < entries && count < MAX_ROWS; i++)
+	for (int i = 0; entries + incoming > fh_entry_capacity(page) && i < entries && count < MAX_ROWS; i++)
 	{
 		if (fh_bit(fh_entry_marks(page), i) && fh_is_row(fh_tid_pack(&fh_body(page, i)->tid)))
 			tids[count++] = fh_body(page, i)->tid;

@@ -10,6 +10,7 @@
 #include "access/xact.h"
 #include "base/fault.h"
 #include "hash/bucket/append.h"
+#include "hash/bucket/merge.h"
 #include "hash/bucket/posting_insert.h"
 #include "hash/bucket/shed.h"
 #include "hash/storage/link.h"
@@ -55,12 +56,12 @@ extend_chain(FhIndex *index, const FhBucket *bucket)
 static bool
 has_room(const FhBucket *bucket)
 {
-	return bucket->nentries + MIN_ROOM <= (bucket->noverflow + 1) * FH_CAPACITY;
+	return bucket->nfree >= Max(MIN_ROOM, bucket->nlisted / FH_LISTED_PER_FREE);
 }
 
 /*
  * Make room in a full chain, by the cheapest means that gives enough: removing
- * dead entries, moving repeated hashes to posting trees, or adding a page.
+ * dead entries, moving repeated hashes to posting trees, packing, or adding a page.
  * The caller holds the bucket exclusively, and keeps it.
  */
 static pg_noinline void
@@ -70,8 +71,8 @@ make_room(FhIndex *index, Buffer buffer)
 
 	fh_bucket_load(index, buffer, &bucket);
 	fh_shed_bucket(index, &bucket);
-	if (!has_room(&bucket))
-		fh_post_repeated(index, &bucket);
+	if (!has_room(&bucket) && !fh_post_repeated(index, &bucket) && fh_bucket_choose_packing(index, &bucket))
+		fh_bucket_store(index, &bucket);
 	if (!has_room(&bucket))
 		extend_chain(index, &bucket);
 	fh_bucket_release(&bucket);
@@ -111,21 +112,26 @@ append_to_page(FhIndex *index, Buffer buffer, int before,
 
 /*
  * Add as many entries as fit on the chain's first page that has room, and
- * return their number, or 0 if all pages are full.  The caller holds the
- * bucket exclusively, and keeps it.
+ * return their number, or 0 if all pages are full.  Many new entries may instead
+ * all be merged into the chain's lists.  The caller holds the bucket
+ * exclusively, and keeps it.
  */
 static pg_attribute_always_inline int
 append_to_chain(FhIndex *index, Buffer bucket, const FhEntry *entries, int count, FhMove *move)
 {
+	if (unlikely(count >= FH_MIN_MERGE) && move == NULL && fh_merge_into_chain(index, bucket, entries, count))
+		return count;
+
 	for (Buffer buffer = bucket; BufferIsValid(buffer);
 		 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_EXCLUSIVE))
 	{
 		int			before = fh_page_count(BufferGetPage(buffer));
+		int			room = fh_entry_capacity(BufferGetPage(buffer)) - before;
 
-		if (unlikely(before == FH_CAPACITY))
+		if (unlikely(room == 0))
 			continue;
 
-		count = Min(count, FH_CAPACITY - before);
+		count = Min(count, room);
 		append_to_page(index, buffer, before, entries, count, move);
 		if (buffer != bucket)
 			fx_release_page(buffer);

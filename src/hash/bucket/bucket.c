@@ -5,34 +5,23 @@
  *
  * Everything changes a bucket this way but an append, and VACUUM's work on
  * a bucket of one page.  The new contents replace the old in one record,
- * however long the chain.
+ * however long the chain.  Only a removal from a chain with lists goes page by
+ * page.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include "base/fault.h"
 #include "hash/bucket/bucket.h"
+#include "hash/bucket/chain.h"
+#include "hash/format/sort.h"
 #include "hash/storage/link.h"
 #include "hash/storage/overflow.h"
 #include "hash/storage/page.h"
 
-/* Store entries on a page from position on, as its last ones.  This logs nothing. */
-void
-fh_put_entries(Page page, int position, const FhEntry *entries, int count)
-{
-	for (int i = 0; i < count; i++)
-	{
-		FhBody	   *body = fh_body(page, position + i);
-
-		fh_tags(page)[position + i] = (uint16) entries[i].hash;
-		body->hash_high = entries[i].hash >> 16;
-		body->tid = entries[i].tid;
-	}
-	fh_page_set_count(page, position + count);
-}
-
 /*
- * Within a record, remove the entries at count positions of a page, given in
+ * Within a record, remove the entries at count positions of a page without lists, given in
  * descending order.  The i'th gap is filled by the i'th entry from the end.  As
  * entries change places, this clears all of the page's dead marks.
  */
@@ -72,47 +61,6 @@ fh_close_gaps(FxWalBlock *block, const uint16 *gaps, int count)
 	fx_wal_bounds(block);
 }
 
-/*
- * Initialize page as the one at the given depth of a bucket's chain.  entries
- * and count are those of the whole chain, of which the page gets its part.
- */
-void
-fh_format_chain_page(Page page, uint32 bucket, uint32 depth,
-					 const FhEntry *entries, int count, BlockNumber next)
-{
-	int			before = depth * FH_CAPACITY;
-
-	fh_init_page(page, depth == 0 ? FH_BUCKET : FH_OVERFLOW, bucket, depth);
-	fh_head(page)->next = next;
-	if (count > before)
-		fh_put_entries(page, 0, entries + before, Min(count - before, FH_CAPACITY));
-
-	for (int i = 0; depth == 0 && i < count; i++)
-	{
-		if (unlikely(fh_is_pointer(&entries[i].tid)))
-			fh_head(page)->flags |= FH_HAS_POINTERS;
-	}
-}
-
-/*
- * Write a chain's overflow pages to newly claimed blocks, and leave its first
- * page in first.  They are unreachable until the caller logs that.  The caller
- * holds exclusively the bucket that owns the entries.
- */
-void
-fh_write_chain(FhIndex *index, Page first, uint32 bucket,
-			   const FhEntry *entries, int count)
-{
-	BlockNumber next = InvalidBlockNumber;
-
-	for (int depth = fh_chain_pages(count) - 1; depth > 0; depth--)
-	{
-		fh_format_chain_page(first, bucket, depth, entries, count, next);
-		next = fh_claim_page(index, first);
-	}
-	fh_format_chain_page(first, bucket, 0, entries, count, next);
-}
-
 /* Enlarge the in-memory copy, if need be, so that more entries fit. */
 void
 fh_bucket_reserve(FhBucket *bucket, int more)
@@ -138,20 +86,23 @@ note_overflow_page(FhBucket *bucket, BlockNumber block)
 	bucket->overflow[bucket->noverflow++] = block;
 }
 
+/* Add a page of the chain to the counts of listed entries and of free places. */
+static void
+count_page(FhBucket *bucket, Page page)
+{
+	bucket->nlisted += fh_head(page)->nlisted;
+	bucket->nfree += fh_free_count(page);
+}
+
 /* Add a locked page's entries to the copy. */
 void
 fh_bucket_add_page(FhIndex *index, Buffer buffer, FhBucket *bucket)
 {
-	Page		page = BufferGetPage(buffer);
-	int			count = fh_page_count(page);
-	FhEntry    *entry;
+	int			count = fh_total_count(BufferGetPage(buffer));
 
 	fh_bucket_reserve(bucket, count);
-	entry = bucket->entries + bucket->nentries;
+	fh_read_entries(index, buffer, bucket->entries + bucket->nentries);
 	bucket->nentries += count;
-
-	for (int i = 0; i < count; i++)
-		fh_read_entry(index, buffer, page, i, entry++);
 }
 
 /*
@@ -166,15 +117,37 @@ fh_bucket_load(FhIndex *index, Buffer buffer, FhBucket *bucket)
 	bucket->buffer = buffer;
 	bucket->number = fh_head(BufferGetPage(buffer))->owner;
 	bucket->nentries = 0;
-	bucket->noverflow = 0;
+	bucket->nsorted = fh_head(BufferGetPage(buffer))->nlisted;
+	bucket->nlisted = bucket->nfree = bucket->noverflow = 0;
 
 	for (Buffer page = buffer; BufferIsValid(page);
 		 page = fh_next_in_chain(index, buffer, page, BUFFER_LOCK_SHARE))
 	{
 		if (page != buffer)
 			note_overflow_page(bucket, BufferGetBlockNumber(page));
+		count_page(bucket, BufferGetPage(page));
 		fh_bucket_add_page(index, page, bucket);
 	}
+	bucket->pack = bucket->nlisted > 0;
+}
+
+void
+fh_bucket_sort(FhBucket *bucket)
+{
+	fh_finish_sorting(bucket->entries, bucket->nsorted, bucket->nentries);
+	bucket->nsorted = bucket->nentries;
+}
+
+/*
+ * Decide whether the copy of a bucket will be stored with lists, and return
+ * that.  One that has lists keeps them.
+ */
+bool
+fh_bucket_choose_packing(FhIndex *index, FhBucket *bucket)
+{
+	if (!bucket->pack && fh_is_packed(&index->state->meta))
+		bucket->pack = fh_worth_packing(bucket->entries, bucket->nentries);
+	return bucket->pack;
 }
 
 /*
@@ -187,7 +160,10 @@ fh_bucket_drop_doomed(FhBucket *bucket)
 	for (int i = bucket->nentries - 1; i >= 0; i--)
 	{
 		if (bucket->entries[i].doomed)
+		{
 			bucket->entries[i] = bucket->entries[--bucket->nentries];
+			bucket->nsorted = Min(bucket->nsorted, i);
+		}
 	}
 }
 
@@ -211,48 +187,178 @@ fh_bucket_free_overflow(FhIndex *index, FhBucket *bucket, int keep)
 		fh_free_page(index, lock_overflow_page(index, bucket, --bucket->noverflow));
 }
 
+/* Lay the copy's entries out on the pages of a chain. */
+static void
+lay_out(FhBucket *bucket, FhChain *chain)
+{
+	if (bucket->pack)
+		fh_bucket_sort(bucket);
+	fh_chain_lay_out(chain, bucket->number, bucket->entries, bucket->nentries, bucket->pack);
+}
+
+/*
+ * Make chain the contents of an exclusively locked bucket, in one record, after
+ * which nothing here can fail.  Its first reused overflow pages are overwritten.
+ * The others are unlinked, and are for the caller to free.
+ */
+static void
+switch_chain(FhIndex *index, const FhBucket *bucket, FhChain *chain, int reused)
+{
+	FxWal		wal;
+
+	fx_assert_page_locked(bucket->buffer, BUFFER_LOCK_EXCLUSIVE);
+	fh_chain_claim(index, chain, reused + 1);
+
+	fh_begin_change(&wal, index, bucket->buffer);
+	for (int i = 0; i < reused; i++)
+	{
+		fh_head(fh_chain_page(chain, i))->next = bucket->overflow[i];
+		fx_wal_add(&wal, lock_overflow_page(index, bucket, i));
+	}
+
+	fh_enter_change(&wal);
+	fh_head(fh_chain_page(chain, 0))->generation = fh_head(wal.blocks[0].page)->generation;
+	for (int i = 0; i <= reused; i++)
+		fx_wal_replace(&wal.blocks[i], fh_chain_page(chain, i));
+	fx_wal_finish(&wal);
+
+	for (int i = 1; i <= reused; i++)
+		fx_release_page(wal.blocks[i].buffer);
+}
+
+/* Switch a bucket to chain, free the pages that it no longer has, and note those that it has. */
+static void
+store_chain(FhIndex *index, FhBucket *bucket, FhChain *chain)
+{
+	int			reused = Min(chain->npages - 1, bucket->noverflow);
+
+	if (reused >= MAX_GENERIC_XLOG_PAGES)
+		reused = 0;
+	switch_chain(index, bucket, chain, reused);
+	fh_bucket_free_overflow(index, bucket, reused);
+
+	bucket->nlisted = bucket->nfree = 0;
+	for (int depth = 0; depth < chain->npages; depth++)
+	{
+		count_page(bucket, fh_chain_page(chain, depth));
+		if (depth > reused)
+			note_overflow_page(bucket, fh_head(fh_chain_page(chain, depth - 1))->next);
+	}
+}
+
 /*
  * Replace the entries of an exclusively locked bucket by those of the copy.
  * The bucket stays locked.
  *
  * A short chain that does not grow is rewritten in place, and needs no disk
- * space.  Load the bucket again before storing it a second time.
+ * space.
  */
 void
 fh_bucket_store(FhIndex *index, FhBucket *bucket)
 {
-	PGAlignedBlock pages[MAX_GENERIC_XLOG_PAGES];
-	int			reused = fh_chain_pages(bucket->nentries) - 1;
+	FhChain		chain = {0};
+
+	lay_out(bucket, &chain);
+	store_chain(index, bucket, &chain);
+	fh_chain_release(&chain);
+}
+
+/*
+ * The same for a chain that one record can hold.  It keeps all of its pages, so
+ * that nothing can fail once the entries are written.  The copy can then only be
+ * released.
+ */
+void
+fh_bucket_store_in_place(FhIndex *index, FhBucket *bucket)
+{
+	FhChain		chain = {0};
+
+	Assert(bucket->noverflow < MAX_GENERIC_XLOG_PAGES);
+	lay_out(bucket, &chain);
+	while (chain.npages <= bucket->noverflow)
+		fh_chain_add_page(&chain, bucket->number);
+	switch_chain(index, bucket, &chain, bucket->noverflow);
+	fh_chain_release(&chain);
+}
+
+/* As fh_bucket_store(), but only if that makes the chain shorter. */
+void
+fh_bucket_shorten(FhIndex *index, FhBucket *bucket)
+{
+	FhChain		chain = {0};
+
+	if (bucket->noverflow == 0)
+		return;
+	lay_out(bucket, &chain);
+	if (chain.npages <= bucket->noverflow)
+		store_chain(index, bucket, &chain);
+	fh_chain_release(&chain);
+}
+
+/* Rewrite an exclusively locked page of a chain without the doomed among its entries.  It stays locked. */
+static void
+remove_from_page(FhIndex *index, Buffer first, Buffer buffer, const FhEntry *entries)
+{
+	PGAlignedBlock copy;
 	FxWal		wal;
+	FxWalBlock *block;
 
-	fx_assert_page_locked(bucket->buffer, BUFFER_LOCK_EXCLUSIVE);
-	if (reused > bucket->noverflow || reused >= MAX_GENERIC_XLOG_PAGES)
-	{
-		reused = 0;
-		fh_write_chain(index, pages[0].data, bucket->number,
-					   bucket->entries, bucket->nentries);
-	}
-	else
-	{
-		for (int i = 0; i <= reused; i++)
-			fh_format_chain_page(pages[i].data, bucket->number, i,
-								 bucket->entries, bucket->nentries,
-								 i < reused ? bucket->overflow[i] : InvalidBlockNumber);
-	}
-
-	fh_begin_change(&wal, index, bucket->buffer);
-	for (int i = 0; i < reused; i++)
-		fx_wal_add(&wal, lock_overflow_page(index, bucket, i));
+	fh_copy_without_doomed(copy.data, BufferGetPage(buffer), entries);
+	fh_begin_change(&wal, index, first);
+	block = buffer == first ? &wal.blocks[0] : fx_wal_add(&wal, buffer);
 
 	fh_enter_change(&wal);
-	fh_head(pages[0].data)->generation = fh_head(wal.blocks[0].page)->generation;
-	for (int i = 0; i <= reused; i++)
-		fx_wal_replace(&wal.blocks[i], pages[i].data);
+	fh_head(copy.data)->generation = fh_head(block->page)->generation;
+	fx_wal_replace(block, copy.data);
 	fx_wal_finish(&wal);
+	fx_fault_point("lists-thinned");
+}
 
-	for (int i = 1; i <= reused; i++)
-		fx_release_page(wal.blocks[i].buffer);
-	fh_bucket_free_overflow(index, bucket, reused);
+/* fh_bucket_remove_doomed(), page by page. */
+static void
+remove_from_each_page(FhIndex *index, FhBucket *bucket)
+{
+	const FhEntry *entries = bucket->entries;
+
+	bucket->nentries = bucket->nlisted = bucket->nfree = 0;
+	for (int depth = 0; depth <= bucket->noverflow; depth++)
+	{
+		Buffer		buffer = depth == 0 ? bucket->buffer : lock_overflow_page(index, bucket, depth - 1);
+		int			count = fh_total_count(BufferGetPage(buffer));
+		int			spared = 0;
+
+		while (spared < count && !entries[spared].doomed)
+			spared++;
+		if (spared < count)
+			remove_from_page(index, bucket->buffer, buffer, entries);
+		count_page(bucket, BufferGetPage(buffer));
+		if (depth > 0)
+			fx_release_page(buffer);
+
+		for (; count > 0; count--, entries++)
+		{
+			if (!entries->doomed)
+				bucket->entries[bucket->nentries++] = *entries;
+		}
+	}
+	bucket->nsorted = fh_head(BufferGetPage(bucket->buffer))->nlisted;
+}
+
+/*
+ * Remove the doomed entries from an exclusively locked bucket and from its copy,
+ * which is otherwise as it was loaded.  The chain never gets longer, and the
+ * bucket stays locked.
+ */
+void
+fh_bucket_remove_doomed(FhIndex *index, FhBucket *bucket)
+{
+	if (bucket->nlisted > 0)
+		remove_from_each_page(index, bucket);
+	else
+	{
+		fh_bucket_drop_doomed(bucket);
+		fh_bucket_store(index, bucket);
+	}
 }
 
 /* Free the copy's memory.  The bucket stays locked. */

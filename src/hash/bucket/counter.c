@@ -15,6 +15,7 @@
 
 #include "hash/bucket/announce.h"
 #include "hash/bucket/counter.h"
+#include "hash/bucket/saving.h"
 #include "hash/bucket/split.h"
 #include "hash/storage/meta.h"
 
@@ -25,8 +26,8 @@
 #define PATIENT_LAG		4
 
 /*
- * Split a level's pages until it suits the index's live entries and incoming
- * more, but no more than limit of them.
+ * Split a level's pages until it suits the index's live entries and an incoming
+ * weight, but no more than limit of them.
  */
 static inline void
 grow_level(FhIndex *index, FhLevel level, int64 incoming, uint32 limit, bool bulk)
@@ -38,7 +39,7 @@ grow_level(FhIndex *index, FhLevel level, int64 incoming, uint32 limit, bool bul
 	{
 		uint32		size = fh_spiral(meta, level).size;
 		uint32		wanted = level == FH_BUFFER_LEVEL ? fh_buffers_for(meta->nbuckets) :
-		fh_buckets_for(index->rel, meta->entries - meta->dead + incoming);
+		fh_buckets_wanted(index, incoming);
 
 		if (wanted <= size)
 			break;
@@ -55,9 +56,16 @@ grow_level(FhIndex *index, FhLevel level, int64 incoming, uint32 limit, bool bul
 static void
 grow(FhIndex *index, int64 incoming, uint32 limit, bool bulk)
 {
+	const FhMeta *meta = &index->state->meta;
+
 	fx_assert_no_page_locked();
+
+	/* Otherwise it is a split that first comes upon repeats. */
+	if ((meta->saving > 0 || index->has_merged) && fh_saving_is_stale(meta))
+		fh_update_saving(index);
+
 	grow_level(index, FH_BUCKET_LEVEL, incoming, limit, bulk);
-	if (fh_has_buffer(&index->state->meta))
+	if (fh_has_buffer(meta))
 		grow_level(index, FH_BUFFER_LEVEL, incoming, limit, bulk);
 }
 
@@ -72,7 +80,7 @@ splits_paid_by(FhIndex *index, int64 entries)
 	return 2 * fh_buckets_for(index->rel, entries);
 }
 
-/* Make room for many entries that are about to be added.  No page may be locked. */
+/* Make room for entries of a given weight that are about to be added.  No page may be locked. */
 void
 fh_grow_before(FhIndex *index, int64 incoming)
 {

@@ -13,6 +13,7 @@
 #include "hash/bucket/forecast.h"
 #include "hash/bucket/lookup.h"
 #include "hash/bucket/posting.h"
+#include "hash/bucket/saving.h"
 
 /* A batch's hash with this many entries may well have a posting tree. */
 #define MAYBE_POSTED		8
@@ -20,30 +21,50 @@
 #define MAX_SAMPLES			32
 #define ENTRIES_PER_SAMPLE	64
 
+/* Of a batch's repeated hashes, the first so many stand for all. */
+#define WEIGHED_HASHES		256
+
 /*
- * Count the sorted entries that will stay in bucket chains, and not go to
- * posting trees.  No page may be locked.
+ * Estimate the weight of the sorted entries that will stay in bucket chains, and
+ * not go to posting trees.  No page may be locked.
  */
 static int64
-count_unposted(FhIndex *index, const FhEntry *entries, Size count)
+weigh_unposted(FhIndex *index, const FhEntry *entries, Size count)
 {
-	int64		unposted = 0;
+	const FhMeta *meta = &index->state->meta;
+	int64		plain = 0;
+	int64		listed = 0;
+	int			nweighed = 0;
+	double		sample_entries = 0;
+	double		sample_weight = 0;
 
 	for (Size i = 0, repeats; i < count; i += repeats)
 	{
 		FhTree		tree;
 
 		repeats = fh_count_repeats(entries + i, count - i);
-		if (repeats >= FH_POST_ENTRIES)
-			unposted++;
+		if (repeats == 1 || fh_needs_tree(meta, entries + i, repeats))
+			plain++;
 		else if (repeats >= MAYBE_POSTED &&
 				 fh_tree_open(&tree, index, entries[i].hash, BUFFER_LOCK_SHARE))
 			fx_release_page(tree.bucket);
+		else if (!fh_is_packed(meta))
+			plain += repeats;
 		else
-			unposted += repeats;
+		{
+			listed += repeats;
+			if (nweighed++ < WEIGHED_HASHES)
+			{
+				sample_entries += repeats;
+				sample_weight += fh_weigh_entries(entries + i, repeats);
+			}
+		}
 		CHECK_FOR_INTERRUPTS();
 	}
-	return unposted;
+
+	/* They weigh less than by themselves if they join the index's lists. */
+	return Min(plain + fh_weight_of(listed, fh_saving_of(sample_entries, sample_weight)),
+			   fh_weight_of(plain + listed, meta->saving));
 }
 
 /*
@@ -73,7 +94,7 @@ sample_new_hashes(FhIndex *index, const FhEntry *entries, Size count)
 }
 
 /*
- * Estimate how many of count sorted entries will need new room in the buckets.
+ * Estimate the weight that count sorted entries will add to the buckets.
  * No page may be locked.
  */
 int64
@@ -81,11 +102,11 @@ fh_forecast_growth(FhIndex *index, const FhEntry *entries, Size count)
 {
 	if (!index->updating)
 		return index->rel->rd_index->indisunique ? sample_new_hashes(index, entries, count) :
-			count_unposted(index, entries, count);
+			weigh_unposted(index, entries, count);
 
 	/*
 	 * The versions that we replace cannot go before we commit, but those
 	 * before them can.
 	 */
-	return index->state->meta.dead > 0 ? 0 : count_unposted(index, entries, count);
+	return index->state->meta.dead > 0 ? 0 : weigh_unposted(index, entries, count);
 }

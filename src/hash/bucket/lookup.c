@@ -23,6 +23,7 @@ fh_matches_init(FhMatches *matches)
 	matches->tids = matches->few;
 	matches->count = 0;
 	matches->allocated = lengthof(matches->few);
+	matches->all_lists = false;
 	matches->context = CurrentMemoryContext;
 }
 
@@ -33,16 +34,17 @@ fh_matches_release(FhMatches *matches)
 		pfree(matches->tids);
 }
 
+/* Make room for at least more TIDs. */
 void
-fh_matches_enlarge(FhMatches *matches)
+fh_matches_enlarge(FhMatches *matches, int more)
 {
-	FhTid	   *tids = MemoryContextAlloc(matches->context,
-										  2 * matches->allocated * sizeof(FhTid));
+	int			allocated = pg_nextpower2_32(matches->count + more);
+	FhTid	   *tids = MemoryContextAlloc(matches->context, allocated * sizeof(FhTid));
 
 	memcpy(tids, matches->tids, matches->count * sizeof(FhTid));
 	fh_matches_release(matches);
 	matches->tids = tids;
-	matches->allocated *= 2;
+	matches->allocated = allocated;
 }
 
 /* Check a TID from buffer's page, and list it if it is in range and not to be skipped. */
@@ -62,32 +64,129 @@ add_match(FhIndex *index, Buffer buffer, FhMatches *matches,
 		fh_matches_add(matches, tid);
 }
 
+/* Are count marks, from position on, all set? */
+static bool
+all_marked(const uint8 *marks, int position, int count)
+{
+	int			end = position + count;
+
+	while (position < end)
+	{
+		if (position % 8 == 0 && position + 64 <= end)
+		{
+			uint64		word;
+
+			memcpy(&word, marks + position / 8, sizeof(word));
+			if (word != PG_UINT64_MAX)
+				return false;
+			position += 64;
+		}
+		else if (!fh_bit(marks, position++))
+			return false;
+	}
+	return true;
+}
+
+/* Is any of count marks from position on set, or one that shares a byte with them? */
+static inline bool
+maybe_marked(const uint8 *marks, uint32 position, uint32 count)
+{
+	uint8		seen = 0;
+
+	for (uint32 i = position / 8; i <= (position + count - 1) / 8; i++)
+		seen |= marks[i];
+	return seen != 0;
+}
+
+/*
+ * Return a TID that is above all in a list of page, and not above any in the next
+ * list of its hash.  If there is no such list, that is beyond FH_LAST_TID.
+ */
+static inline FhTid
+list_bound(FhIndex *index, Buffer buffer, Page page, int number)
+{
+	FhList		next;
+
+	if (number + 1 == fh_head(page)->nlists || fh_list_hash(page, number + 1) != fh_list_hash(page, number))
+		return FH_LAST_TID + 1;
+	next = fh_get_list(index, buffer, page, number + 1);
+	return Min(fh_list_first(next.bytes, next.nbytes), FH_LAST_TID);
+}
+
+/*
+ * Add to the matches those TIDs of a list that are in range, and not set in marks
+ * unless that is NULL.  They must all be below bound.
+ */
+static inline void
+add_list_matches(FhIndex *index, Buffer buffer, int number, FhTid bound, const uint8 *marks, FhMatches *matches)
+{
+	FhList		list = fh_get_list(index, buffer, BufferGetPage(buffer), number);
+	FhTid	   *tids;
+
+	if (marks && !maybe_marked(marks, list.first, list.count))
+		marks = NULL;
+	if (marks && all_marked(marks, list.first, list.count))
+	{
+		fx_count(FX_ENTRIES_SKIPPED, list.count);
+		return;
+	}
+
+	if (matches->count + list.count > matches->allocated)
+		fh_matches_enlarge(matches, list.count);
+	tids = matches->tids + matches->count;
+	fh_read_list(index, buffer, number, &list, tids);
+	if (unlikely(tids[list.count - 1] >= bound))
+		fh_report_list(index, buffer, number + 1);
+
+	if (marks == NULL && tids[0] >= matches->low && tids[list.count - 1] <= matches->high)
+	{
+		matches->count += list.count;
+		return;
+	}
+	for (int i = 0; i < list.count && tids[i] <= matches->high; i++)
+	{
+		if (tids[i] < matches->low)
+			continue;
+		if (marks && fh_bit(marks, list.first + i))
+			fx_count(FX_ENTRIES_SKIPPED, 1);
+		else
+			matches->tids[matches->count++] = tids[i];
+	}
+}
+
+/*
+ * Add to the matches the TIDs that a locked page has in lists of hash.  Going
+ * forward, the range of matches is cut short after the list that gives the very
+ * first of them, unless all_lists is set: the caller may want only one row.
+ */
+static pg_noinline void
+find_in_lists(FhIndex *index, Buffer buffer, uint32 hash, bool forward, bool skip_marked, FhMatches *matches)
+{
+	Page		page = BufferGetPage(buffer);
+	int			number = fh_search_lists(page, hash);
+	bool		may_stop = forward && !matches->all_lists && matches->count == 0;
+
+	for (FhTid bound = 0; number >= 0 && bound <= matches->high; number++)
+	{
+		bound = list_bound(index, buffer, page, number);
+		if (bound > matches->low)
+			add_list_matches(index, buffer, number, bound, skip_marked ? fh_list_marks(page) : NULL, matches);
+		if (may_stop && matches->count > 0)
+			matches->high = Min(matches->high, bound - 1);
+	}
+}
+
 /* Are all TIDs of a locked posting leaf marked dead?  If so, count them as skipped. */
 static bool
 skip_dead_leaf(Buffer leaf)
 {
 	Page		page = BufferGetPage(leaf);
-	const uint8 *marks = fh_leaf_marks(page);
-	int			count = fh_posting_count(page);
-	int			position = 0;
 
-	for (; position + 64 <= count; position += 64)
-	{
-		uint64		word;
-
-		memcpy(&word, marks + position / 8, sizeof(word));
-		if (word != PG_UINT64_MAX)
-			return false;
-	}
-	for (; position + 8 <= count; position += 8)
-	{
-		if (marks[position / 8] != PG_UINT8_MAX)
-			return false;
-	}
-	if (position < count && (uint8) (marks[position / 8] | 0xFF << (count - position)) != PG_UINT8_MAX)
+	if (!all_marked(fh_list_marks(page), 0, fh_head(page)->nlisted) ||
+		!all_marked(fh_leaf_marks(page), 0, fh_posting_count(page)))
 		return false;
 
-	fx_count(FX_ENTRIES_SKIPPED, count);
+	fx_count(FX_ENTRIES_SKIPPED, fh_total_count(page));
 	return true;
 }
 
@@ -128,7 +227,7 @@ pass_dead_leaves(const FhTree *tree, FhPath *path, bool forward)
 
 /*
  * List the TIDs of the posting leaf that covers from, or of the next one that
- * is not all dead, and narrow the range of matches to end with that leaf.  The
+ * is not all dead, and narrow the range of matches to end in that leaf.  The
  * caller holds the bucket; no page of the tree stays locked.
  */
 static void
@@ -138,6 +237,7 @@ find_in_tree(const FhTree *tree, FhTid from, bool forward, bool skip_marked,
 	FhPath		path;
 	Buffer		leaf = fh_tree_descend(tree, from, BUFFER_LOCK_SHARE, &path);
 	Page		page;
+	const uint8 *marks;
 	int			count;
 
 	fx_count(FX_LOOKUP_PAGES, path.top + 1);
@@ -155,15 +255,17 @@ find_in_tree(const FhTree *tree, FhTid from, bool forward, bool skip_marked,
 		return;
 
 	page = BufferGetPage(leaf);
+	if (fh_page_has_lists(page))
+		find_in_lists(tree->index, leaf, tree->hash, forward, skip_marked, matches);
+	marks = fh_leaf_marks(page);
 	count = fh_posting_count(page);
 	for (int i = 0; i < count; i++)
-		add_match(tree->index, leaf, matches, &fh_leaf_tids(page)[i],
-				  skip_marked && fh_bit(fh_leaf_marks(page), i));
+		add_match(tree->index, leaf, matches, &fh_leaf_tids(page)[i], skip_marked && fh_bit(marks, i));
 
 	fx_release_page(leaf);
 }
 
-/* List the TIDs that a locked chain page or buffer page has for hash. */
+/* Add to the matches the plain entries that a locked chain page or buffer page has for hash. */
 static pg_attribute_always_inline void
 find_on_page(FhIndex *index, Buffer buffer, uint32 hash, bool skip_marked, FhMatches *matches)
 {
@@ -179,8 +281,8 @@ find_on_page(FhIndex *index, Buffer buffer, uint32 hash, bool skip_marked, FhMat
  * Copy a hash's TIDs into matches, unsorted, starting at from and going in one
  * direction.  The caller holds the hash's owners, and keeps them.
  *
- * If the hash has a posting tree, one call covers only one leaf.  matches->low
- * and high give the range that it covered.
+ * If the hash has a posting tree, one call covers only one leaf, and if it has
+ * several lists, perhaps only one of them.  matches->low and high give the range that it covered.
  */
 void
 fh_find(FhIndex *index, FhOwners owners, uint32 hash, FhTid from, bool forward,
@@ -204,7 +306,11 @@ fh_find(FhIndex *index, FhOwners owners, uint32 hash, FhTid from, bool forward,
 	{
 		for (Buffer buffer = bucket; BufferIsValid(buffer);
 			 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_SHARE))
+		{
+			if (fh_page_has_lists(BufferGetPage(buffer)))
+				find_in_lists(index, buffer, hash, forward, skip_marked, matches);
 			find_on_page(index, buffer, hash, skip_marked, matches);
+		}
 	}
 
 	/*
@@ -221,22 +327,47 @@ fh_find(FhIndex *index, FhOwners owners, uint32 hash, FhTid from, bool forward,
 
 /* Set the dead mark at position if tid is among the sorted tids. */
 static inline void
-mark_if_listed(uint8 *marks, int position, const ItemPointerData *tid,
-			   const FhTid *tids, int count)
+mark_if_among(uint8 *marks, int position, FhTid tid, const FhTid *tids, int count)
 {
-	if (fh_tids_contain(tids, count, fh_tid_pack(tid)))
+	if (fh_tids_contain(tids, count, tid))
 	{
 		fh_set_bit(marks, position);
 		fx_count(FX_ENTRIES_MARKED, 1);
 	}
 }
 
-/* Mark those entries of hash on a locked page whose TIDs are among the sorted tids. */
+/* Mark those TIDs in a locked page's lists of hash that are among the sorted tids. */
 static void
-mark_on_page(Page page, uint32 hash, const FhTid *tids, int count)
+mark_in_lists(FhIndex *index, Buffer buffer, uint32 hash, const FhTid *tids, int count)
 {
+	Page		page = BufferGetPage(buffer);
+	uint8	   *marks = fh_list_marks(page);
+	int			number = fh_search_lists(page, hash);
+
+	for (FhTid bound = 0; number >= 0 && bound <= tids[count - 1]; number++)
+	{
+		FhList		list = fh_get_list(index, buffer, page, number);
+		FhTid		listed[FH_LIST_TIDS];
+
+		bound = list_bound(index, buffer, page, number);
+		if (bound <= tids[0])
+			continue;
+		fh_read_list(index, buffer, number, &list, listed);
+		for (int i = 0; i < list.count; i++)
+			mark_if_among(marks, list.first + i, listed[i], tids, count);
+	}
+}
+
+/* Mark those entries of hash on a locked chain page or buffer page whose TIDs are among the sorted tids. */
+static void
+mark_on_page(FhIndex *index, Buffer buffer, uint32 hash, const FhTid *tids, int count)
+{
+	Page		page = BufferGetPage(buffer);
+
+	if (fh_page_has_lists(page))
+		mark_in_lists(index, buffer, hash, tids, count);
 	for (int i = 0; (i = fh_page_search(page, hash, i)) >= 0; i++)
-		mark_if_listed(fh_entry_marks(page), i, &fh_body(page, i)->tid, tids, count);
+		mark_if_among(fh_entry_marks(page), i, fh_tid_pack(&fh_body(page, i)->tid), tids, count);
 }
 
 /*
@@ -254,21 +385,23 @@ fh_mark_dead(FhIndex *index, FhOwners owners, uint32 hash, const FhTid *tids, in
 	FhTree		tree = {index, bucket, hash, fh_find_root(index, bucket, hash)};
 
 	if (owners.buffer_page != InvalidBuffer)
-		mark_on_page(BufferGetPage(owners.buffer_page), hash, tids, count);
+		mark_on_page(index, owners.buffer_page, hash, tids, count);
 
 	if (tree.root != InvalidBlockNumber)
 	{
 		FhPath		path;
 		Buffer		leaf = fh_tree_descend(&tree, tids[0], BUFFER_LOCK_SHARE, &path);
 		Page		page = BufferGetPage(leaf);
+		uint8	   *marks = fh_leaf_marks(page);
 
+		mark_in_lists(index, leaf, hash, tids, count);
 		for (int i = fh_posting_count(page) - 1; i >= 0; i--)
-			mark_if_listed(fh_leaf_marks(page), i, &fh_leaf_tids(page)[i], tids, count);
+			mark_if_among(marks, i, fh_tid_pack(&fh_leaf_tids(page)[i]), tids, count);
 		fx_release_page(leaf);
 		return;
 	}
 
 	for (Buffer buffer = bucket; BufferIsValid(buffer);
 		 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_SHARE))
-		mark_on_page(BufferGetPage(buffer), hash, tids, count);
+		mark_on_page(index, buffer, hash, tids, count);
 }

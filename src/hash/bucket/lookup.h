@@ -25,6 +25,7 @@ typedef struct FhMatches
 	int			allocated;
 	FhTid		low;
 	FhTid		high;
+	bool		all_lists;		/* fh_find() is not to stop after one list */
 
 	FhPageVersion bucket;
 	FhPageVersion buffer_page;	/* if there is one */
@@ -35,7 +36,7 @@ typedef struct FhMatches
 
 extern void fh_matches_init(FhMatches *matches);
 extern void fh_matches_release(FhMatches *matches);
-extern void fh_matches_enlarge(FhMatches *matches);
+extern void fh_matches_enlarge(FhMatches *matches, int more);
 extern void fh_find(FhIndex *index, FhOwners owners, uint32 hash, FhTid from,
 					bool forward, bool skip_marked, FhMatches *matches);
 extern void fh_mark_dead(FhIndex *index, FhOwners owners, uint32 hash,
@@ -45,7 +46,7 @@ static inline void
 fh_matches_add(FhMatches *matches, FhTid tid)
 {
 	if (unlikely(matches->count == matches->allocated))
-		fh_matches_enlarge(matches);
+		fh_matches_enlarge(matches, 1);
 	matches->tids[matches->count++] = tid;
 }
 

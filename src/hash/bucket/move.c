@@ -52,11 +52,12 @@ static uint16
 tally_buckets(Page page, uint32 nbuckets, uint16 *tally_of)
 {
 	uint16		tallies[TALLIES] = {0};
+	const FhBody *body = fh_body(page, 0);
 	int			best = 0;
 
-	for (int i = 0; i < FH_CAPACITY; i++)
+	for (int i = 0; i < FH_CAPACITY; i++, body--)
 	{
-		tally_of[i] = fh_bucket_of(nbuckets, fh_hash_at(page, i)) % TALLIES;
+		tally_of[i] = fh_bucket_of(nbuckets, (uint32) body->hash_high << 16 | fh_tags(page)[i]) % TALLIES;
 		tallies[tally_of[i]]++;
 	}
 	for (int i = 1; i < TALLIES; i++)
@@ -149,7 +150,7 @@ fh_move_begin(FhIndex *index, Buffer buffer_page, FhMove *move)
 		sort_by_entry(move->positions, move->count, page);
 	}
 	for (int i = 0; i < move->count; i++)
-		fh_read_entry(index, buffer_page, page, move->positions[i], &move->entries[i]);
+		fh_read_plain(index, buffer_page, page, move->positions[i], 1, &move->entries[i]);
 }
 
 /*

@@ -132,7 +132,7 @@ fh_tree_lock(const FhTree *tree, const FhPath *path, int depth, int mode)
 						  tree->hash, depth, mode);
 }
 
-/* Copy a locked posting page, in its order. */
+/* Copy a locked inner page. */
 void
 fh_node_read(FhIndex *index, Buffer buffer, FhNode *node)
 {
@@ -140,105 +140,106 @@ fh_node_read(FhIndex *index, Buffer buffer, FhNode *node)
 
 	node->depth = fh_head(page)->depth;
 	node->count = fh_posting_count(page);
+	Assert(node->depth > 0);
 	for (int i = 0; i < node->count; i++)
 	{
-		bool		sound;
-
-		if (node->depth == 0)
-		{
-			node->keys[i] = fh_tid_pack(&fh_leaf_tids(page)[i]);
-			sound = fh_is_row(node->keys[i]);
-		}
-		else
-		{
-			node->keys[i] = fh_tid_pack(&fh_branches(page)[i].low);
-			node->children[i] = fh_branches(page)[i].child;
-			sound = i == 0 || node->keys[i - 1] < node->keys[i];
-		}
-		if (unlikely(!sound))
+		node->keys[i] = fh_tid_pack(&fh_branches(page)[i].low);
+		node->children[i] = fh_branches(page)[i].child;
+		if (unlikely(i > 0 && node->keys[i - 1] >= node->keys[i]))
 			fh_corrupt(index, BufferGetBlockNumber(buffer),
 					   "Item %d of the posting page is malformed.", i);
 	}
 }
 
-/* Initialize page as a posting page with count of the node's items, from first on. */
+/* Initialize page as an inner page with count of the node's branches, from first on. */
 void
 fh_node_format(Page page, uint32 hash, const FhNode *node, int first, int count)
 {
-	Assert(count <= fh_posting_capacity(node->depth));
+	Assert(node->depth > 0 && count <= FH_INNER_CAPACITY);
 	fh_init_page(page, FH_POSTING, hash, node->depth);
 	for (int i = 0; i < count; i++)
 	{
-		ItemPointerData key = fh_tid_unpack(node->keys[first + i]);
-
-		if (node->depth == 0)
-			fh_leaf_tids(page)[i] = key;
-		else
-		{
-			fh_branches(page)[i].low = key;
-			fh_branches(page)[i].child = node->children[first + i];
-		}
+		fh_branches(page)[i].low = fh_tid_unpack(node->keys[first + i]);
+		fh_branches(page)[i].child = node->children[first + i];
 	}
-	fh_page_set_used(page, count * (node->depth == 0 ? sizeof(ItemPointerData) :
-									sizeof(FhBranch)));
+	fh_page_set_used(page, count * sizeof(FhBranch));
+}
+
+/* Copy a locked leaf to new memory, with room for more entries.  The caller frees that. */
+FhLeaf
+fh_leaf_read(FhIndex *index, Buffer buffer, int more)
+{
+	Page		page = BufferGetPage(buffer);
+	FhLeaf		leaf = {NULL, fh_total_count(page), fh_head(page)->nlisted};
+
+	leaf.entries = palloc((leaf.count + more) * sizeof(FhEntry));
+	fh_read_entries(index, buffer, leaf.entries);
+	return leaf;
+}
+
+/* Initialize page as a leaf, and fill it by fh_fill_page(). */
+int
+fh_leaf_format(Page page, uint32 hash, const FhEntry *entries, int count, bool pack)
+{
+	fh_init_page(page, FH_POSTING, hash, 0);
+	return fh_fill_page(page, entries, count, pack);
 }
 
 /*
- * Rewrite an exclusively locked page, and unless lower is invalid one of its
- * children, in one record.  Both are released.
+ * Overwrite an exclusively locked page with above, and unless lower is invalid
+ * one of its children with below, in one record.  Both are released.
  */
 void
-fh_tree_store(const FhTree *tree, Buffer upper, const FhNode *above,
-			  Buffer lower, const FhNode *below)
+fh_tree_store(const FhTree *tree, Buffer upper, Page above, Buffer lower, Page below)
 {
-	PGAlignedBlock pages[2];
 	FxWal		wal;
 
 	fx_assert_page_locked(upper, BUFFER_LOCK_EXCLUSIVE);
 	fh_begin_change(&wal, tree->index, tree->bucket);
 	fx_wal_add(&wal, upper);
-	fh_node_format(pages[0].data, tree->hash, above, 0, above->count);
 	if (BufferIsValid(lower))
-	{
 		fx_wal_add(&wal, lower);
-		fh_node_format(pages[1].data, tree->hash, below, 0, below->count);
-	}
 
 	fh_enter_change(&wal);
 	for (int i = 1; i < wal.nblocks; i++)
-		fx_wal_replace(&wal.blocks[i], pages[i - 1].data);
+		fx_wal_replace(&wal.blocks[i], i == 1 ? above : below);
 	fx_wal_finish(&wal);
 
 	for (int i = 1; i < wal.nblocks; i++)
 		fx_release_page(wal.blocks[i].buffer);
 }
 
-/* Give the tree that is being built a new top level, with an empty page. */
-static void
-open_level(FhTreeBuilder *builder, int depth)
+/* Remove from an exclusively locked leaf the entries that are doomed in its copy, and release it. */
+void
+fh_leaf_remove_doomed(const FhTree *tree, Buffer buffer, const FhLeaf *leaf)
 {
-	Assert(depth < FH_MAX_HEIGHT);
-	builder->top = depth;
-	builder->nodes[depth] = palloc(sizeof(FhNode));
-	builder->nodes[depth]->depth = depth;
-	builder->nodes[depth]->count = 0;
+	PGAlignedBlock page;
+
+	fh_copy_without_doomed(page.data, BufferGetPage(buffer), leaf->entries);
+	fh_tree_store(tree, buffer, page.data, InvalidBuffer, NULL);
 }
 
 /* Start to build a posting tree.  sink writes each page, and returns its block. */
 void
-fh_tree_begin(FhTreeBuilder *builder, uint32 hash, FhPageSink sink, void *sink_arg)
+fh_tree_begin(FhTreeBuilder *builder, uint32 hash, bool pack, FhPageSink sink, void *sink_arg)
 {
 	builder->sink = sink;
 	builder->sink_arg = sink_arg;
 	builder->hash = hash;
-	builder->leaf_low = 0;
-	open_level(builder, 0);
+	builder->pack = pack;
+	builder->top = 0;
+	builder->npending = 0;
+
+	/* A leaf is written when these are full, and another entry is known to follow. */
+	builder->max_pending = pack ? FH_MAX_LISTED : FH_LEAF_CAPACITY;
+	builder->pending = palloc(builder->max_pending * sizeof(FhEntry));
 }
 
-/* Write a node through the sink, empty it, and return its block. */
+/* Write the open inner page of a depth through the sink, empty it, and return its block. */
 static BlockNumber
-emit_node(FhTreeBuilder *builder, FhNode *node)
+emit_node(FhTreeBuilder *builder, int depth)
 {
+	FhNode	   *node = builder->nodes[depth];
 	PGAlignedBlock page;
 
 	fh_node_format(page.data, builder->hash, node, 0, node->count);
@@ -246,50 +247,78 @@ emit_node(FhTreeBuilder *builder, FhNode *node)
 	return builder->sink(builder->sink_arg, page.data);
 }
 
-/* Write the open page of a depth, and enter it in the one above. */
+/* Enter a written child, whose range starts at low, in the open page of a depth. */
 static void
-close_node(FhTreeBuilder *builder, int depth)
+add_branch(FhTreeBuilder *builder, int depth, FhTid low, BlockNumber child)
 {
-	FhNode	   *node = builder->nodes[depth];
-	FhNode	   *parent;
+	FhNode	   *node;
 
-	if (depth == builder->top)
-		open_level(builder, depth + 1);
-	parent = builder->nodes[depth + 1];
-	if (parent->count == FH_INNER_CAPACITY)
-		close_node(builder, depth + 1);
+	if (depth > builder->top)
+	{
+		Assert(depth < FH_MAX_HEIGHT);
+		builder->top = depth;
+		builder->nodes[depth] = palloc(sizeof(FhNode));
+		builder->nodes[depth]->depth = depth;
+		builder->nodes[depth]->count = 0;
+		low = 0;
+	}
 
-	parent->keys[parent->count] = depth == 0 ? builder->leaf_low : node->keys[0];
-	parent->children[parent->count++] = emit_node(builder, node);
+	node = builder->nodes[depth];
+	if (node->count == FH_INNER_CAPACITY)
+		add_branch(builder, depth + 1, node->keys[0], emit_node(builder, depth));
+	node->keys[node->count] = low;
+	node->children[node->count++] = child;
 }
 
-/* Add a TID, which must be above all before it, to the tree that is being built. */
-void
-fh_tree_add(FhTreeBuilder *builder, FhTid tid)
+/* Write a leaf of the first pending entries, and return its block.  Unless it is the root, it gets a branch. */
+static BlockNumber
+emit_leaf(FhTreeBuilder *builder, bool more_follow)
 {
-	FhNode	   *leaf = builder->nodes[0];
+	PGAlignedBlock page;
+	int			taken = fh_leaf_format(page.data, builder->hash, builder->pending, builder->npending, builder->pack);
+	BlockNumber block = builder->sink(builder->sink_arg, page.data);
 
-	if (leaf->count == FH_LEAF_CAPACITY)
+	builder->npending -= taken;
+	if (builder->top > 0 || builder->npending > 0 || more_follow)
+		add_branch(builder, 1, fh_tid_pack(&builder->pending[0].tid), block);
+	memmove(builder->pending, builder->pending + taken, builder->npending * sizeof(FhEntry));
+
+	return block;
+}
+
+/* Add sorted entries, which must be above all before them, to the tree that is being built. */
+void
+fh_tree_add(FhTreeBuilder *builder, const FhEntry *entries, int count)
+{
+	for (int done = 0, part; done < count; done += part)
 	{
-		close_node(builder, 0);
-		builder->leaf_low = tid;
+		if (builder->npending == builder->max_pending)
+			emit_leaf(builder, true);
+		part = Min(count - done, builder->max_pending - builder->npending);
+		memcpy(builder->pending + builder->npending, entries + done, part * sizeof(FhEntry));
+		builder->npending += part;
 	}
-	leaf->keys[leaf->count++] = tid;
 }
 
 /* Write what is left, and return the root. */
 BlockNumber
 fh_tree_finish(FhTreeBuilder *builder)
 {
-	BlockNumber root;
+	BlockNumber block;
 
-	for (int depth = 0; depth < builder->top; depth++)
-		close_node(builder, depth);
-	root = emit_node(builder, builder->nodes[builder->top]);
+	do
+		block = emit_leaf(builder, false);
+	while (builder->npending > 0);
 
-	for (int depth = 0; depth <= builder->top; depth++)
+	for (int depth = 1; depth <= builder->top; depth++)
+	{
+		block = emit_node(builder, depth);
+		if (depth < builder->top)
+			add_branch(builder, depth + 1, builder->nodes[depth]->keys[0], block);
 		pfree(builder->nodes[depth]);
+	}
+	pfree(builder->pending);
 	fx_count(FX_POSTINGS_CREATED, 1);
 
-	return root;
+	return block;
 }

@@ -3,18 +3,18 @@
  * posting_insert.c
  *	  Posting trees: moving a hash into one, and adding TIDs to it.
  *
- * A tree grows by steps that each claim one page and then link it in one
- * record.  Every state between steps is an ordinary tree.
- *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "hash/bucket/posting_insert.h"
+#include "hash/bucket/posting_split.h"
 #include "hash/bucket/shed.h"
 #include "hash/format/sort.h"
 #include "hash/storage/overflow.h"
-#include "hash/storage/page.h"
+
+/* However many TIDs are waiting, a leaf that can be given room for this many is not split. */
+#define AMPLE_ROOM	(FH_LEAF_CAPACITY / 8)
 
 /* An FhPageSink that writes to a free page of the index, by fh_claim_page(). */
 static BlockNumber
@@ -24,201 +24,230 @@ claim_sink(void *index, Page page)
 }
 
 /*
- * Give each much repeated hash of a loaded, exclusively locked bucket a tree.
- * Returns whether there was one; the copy is then current again.  Otherwise
- * the copy has merely been sorted.
+ * Sort the copy of an exclusively locked bucket, and replace each much repeated
+ * hash in it by a pointer to a new tree.  The trees are unreachable until the
+ * caller stores the copy.
  */
-bool
-fh_post_repeated(FhIndex *index, FhBucket *bucket)
+void
+fh_plant_trees(FhIndex *index, FhBucket *bucket)
 {
+	const FhMeta *meta = &index->state->meta;
 	FhEntry    *entries = bucket->entries;
 	int			count = bucket->nentries;
 	int			kept = 0;
 
-	fh_sort_entries(entries, count);
+	fh_bucket_sort(bucket);
 	for (int i = 0, repeats; i < count; i += repeats)
 	{
 		repeats = fh_count_repeats(entries + i, count - i);
-		if (repeats < FH_POST_ENTRIES)
+		if (!fh_needs_tree(meta, entries + i, repeats))
 		{
-			memmove(entries + kept, entries + i, repeats * sizeof(FhEntry));
+			if (kept < i)
+				memmove(entries + kept, entries + i, repeats * sizeof(FhEntry));
 			kept += repeats;
 		}
 		else
 		{
 			FhTreeBuilder builder;
 
-			fh_tree_begin(&builder, entries[i].hash, claim_sink, index);
-			for (int j = i; j < i + repeats; j++)
-				fh_tree_add(&builder, fh_tid_pack(&entries[j].tid));
+			fh_tree_begin(&builder, entries[i].hash, fh_is_packed(meta), claim_sink, index);
+			fh_tree_add(&builder, entries + i, repeats);
 			entries[kept++] = fh_make_pointer(builder.hash, fh_tree_finish(&builder));
 		}
 	}
-	if (kept == count)
+	bucket->nsorted = bucket->nentries = kept;
+}
+
+/*
+ * Give each much repeated hash of a loaded, exclusively locked bucket a tree.
+ * If there was one, store the bucket, with lists if they are worth it, and return
+ * true.  Otherwise the copy has merely been sorted.
+ */
+bool
+fh_post_repeated(FhIndex *index, FhBucket *bucket)
+{
+	int			before = bucket->nentries;
+
+	fh_plant_trees(index, bucket);
+	if (bucket->nentries == before)
 		return false;
 
-	bucket->nentries = kept;
+	fh_bucket_choose_packing(index, bucket);
 	fh_bucket_store(index, bucket);
-	fh_count_entries(index, kept - count);
-	fh_bucket_load(index, bucket->buffer, bucket);
+	fh_count_entries(index, bucket->nentries - before);
 	return true;
 }
 
+/* Is any TID of a locked leaf marked dead? */
+static bool
+leaf_has_marks(Page page)
+{
+	const uint8 *end = fh_list_marks(page) + (fh_head(page)->nlisted + 7) / 8;
+	uint8		marks = 0;
+
+	for (const uint8 *byte = fh_leaf_marks(page); byte < end; byte++)
+		marks |= *byte;
+	return marks != 0;
+}
+
+/* Remove the dead TIDs of the path's exclusively locked leaf, and return it, locked likewise. */
+static Buffer
+shed_leaf(const FhTree *tree, const FhPath *path, Buffer buffer)
+{
+	FhLeaf		leaf;
+
+	if (!tree->index->updating && !leaf_has_marks(BufferGetPage(buffer)))
+		return buffer;
+
+	leaf = fh_leaf_read(tree->index, buffer, 0);
+	if (fh_doom_dead(tree->index, path->blocks[0], leaf.entries, leaf.count) > 0)
+	{
+		fh_leaf_remove_doomed(tree, buffer, &leaf);
+		buffer = fh_tree_lock(tree, path, 0, BUFFER_LOCK_EXCLUSIVE);
+	}
+	pfree(leaf.entries);
+
+	return buffer;
+}
+
 /*
- * Remove a full leaf's dead TIDs and release it.  Returns whether that made
- * enough room to be worth doing again next time.
+ * Pack all TIDs of an exclusively locked leaf into lists, if that gives it room for
+ * wanted more, and say whether it did.  The leaf is released.
  */
 static bool
-shed_leaf(const FhTree *tree, Buffer leaf, FhNode *node)
+pack_leaf(const FhTree *tree, Buffer buffer, int wanted)
 {
-	const uint8 *marks = fh_leaf_marks(BufferGetPage(leaf));
-	FhEntry    *entries = palloc(FH_LEAF_CAPACITY * sizeof(FhEntry));
-	int			doomed;
+	Page		page = BufferGetPage(buffer);
+	PGAlignedBlock packed;
+	bool		worth = fh_leaf_capacity(page) >= wanted && fh_total_count(page) <= FH_MAX_LISTED;
 
-	fh_node_read(tree->index, leaf, node);
-	for (int i = 0; i < node->count; i++)
+	if (worth)
 	{
-		entries[i] = fh_make_entry(tree->hash, node->keys[i]);
-		entries[i].marked = fh_bit(marks, i);
+		FhLeaf		leaf = fh_leaf_read(tree->index, buffer, 0);
+
+		fh_finish_sorting(leaf.entries, leaf.nlisted, leaf.count);
+		worth = fh_leaf_format(packed.data, tree->hash, leaf.entries, leaf.count, true) == leaf.count &&
+			fh_free_count(packed.data) >= wanted;
+		pfree(leaf.entries);
 	}
 
-	doomed = fh_doom_dead(tree->index, BufferGetBlockNumber(leaf), entries, node->count);
-	if (doomed == 0)
-		fx_release_page(leaf);
+	if (worth)
+		fh_tree_store(tree, buffer, packed.data, InvalidBuffer, NULL);
 	else
-	{
-		for (int i = node->count - 1; i >= 0; i--)
-		{
-			if (entries[i].doomed)
-				node->keys[i] = node->keys[--node->count];
-		}
-		fh_tree_store(tree, leaf, node, InvalidBuffer, NULL);
-	}
-	pfree(entries);
-
-	return doomed >= FH_STRIDE;
+		fx_release_page(buffer);
+	return worth;
 }
 
 /*
- * Move the root's contents to a new page, which becomes its only child.  The
- * caller holds the bucket exclusively, and no page of the tree.  node is
- * scratch space.
+ * Remove the dead TIDs of the path's full, exclusively locked leaf, pack the others
+ * if need be, and release it.  Returns whether that made enough room to be worth
+ * doing again next time, when up to incoming TIDs are waiting.
  */
-static void
-raise_root(const FhTree *tree, const FhPath *path, FhNode *node)
+static bool
+make_room_in_leaf(const FhTree *tree, const FhPath *path, Buffer buffer, int incoming)
 {
-	Buffer		root = fh_tree_lock(tree, path, path->top, BUFFER_LOCK_EXCLUSIVE);
-	PGAlignedBlock child;
+	bool		packed = fh_is_packed(&tree->index->state->meta);
+	int			wanted = Max(FH_STRIDE, fh_head(BufferGetPage(buffer))->nlisted / FH_LISTED_PER_FREE);
+	bool		enough;
 
-	if (path->top + 1 == FH_MAX_HEIGHT)
-		fh_corrupt(tree->index, tree->root, "The posting tree is impossibly high.");
+	buffer = shed_leaf(tree, path, buffer);
+	enough = fh_free_count(BufferGetPage(buffer)) >= wanted;
+	if (!enough && packed)
+		return pack_leaf(tree, buffer, Max(wanted, Min(incoming, AMPLE_ROOM)));
 
-	fh_node_read(tree->index, root, node);
-	fh_node_format(child.data, tree->hash, node, 0, node->count);
-	node->depth++;
-	node->count = 1;
-	node->keys[0] = 0;
-	node->children[0] = fh_claim_page(tree->index, child.data);
-	fh_tree_store(tree, root, node, InvalidBuffer, NULL);
+	fx_release_page(buffer);
+	return enough;
 }
 
-/*
- * Return how many items of a sorted node stay when it is split for tid.  Rows
- * mostly arrive in order, or nearly so, and then the old page should stay full.
- */
+/* How many of count sorted entries have the first one's hash, and a TID of at most high? */
 static int
-choose_split(const FhNode *node, const FhPath *path, FhTid tid)
+count_up_to(const FhEntry *entries, int count, FhTid high)
 {
-	int			nearly_all = node->count - node->count / 16;
+	int			low = 1;
 
-	if (tid > node->keys[node->count - 1])
-		return node->depth == 0 ? node->count : node->count - 1;
-	if (path->high[node->depth] == FH_LAST_TID && tid > node->keys[nearly_all])
-		return nearly_all;
-	return node->count / 2;
-}
-
-/*
- * Split the path's page at depth, to make room for tid.  parent is locked
- * exclusively and has room, and above is a copy of it.  This releases the
- * parent; only the bucket stays locked.  node is scratch space.
- */
-static void
-split_page(const FhTree *tree, const FhPath *path, int depth, FhTid tid,
-		   Buffer parent, FhNode *above, FhNode *node)
-{
-	Buffer		buffer = fh_tree_lock(tree, path, depth, BUFFER_LOCK_EXCLUSIVE);
-	int			place = path->branches[depth + 1] + 1;
-	int			stay;
-	PGAlignedBlock right;
-
-	fh_node_read(tree->index, buffer, node);
-	fh_sort_tids(node->keys, node->count);
-	if (node->keys[0] < path->low[depth] ||
-		node->keys[node->count - 1] > path->high[depth])
-		fh_corrupt(tree->index, path->blocks[depth],
-				   "The posting page holds a TID outside its range.");
-	stay = choose_split(node, path, tid);
-	fh_node_format(right.data, tree->hash, node, stay, node->count - stay);
-	node->count = stay;
-
-	for (int i = above->count++; i > place; i--)
+	while (low < count)
 	{
-		above->keys[i] = above->keys[i - 1];
-		above->children[i] = above->children[i - 1];
-	}
-	above->keys[place] = depth == 0 ? node->keys[stay - 1] + 1 : node->keys[stay];
-	above->children[place] = fh_claim_page(tree->index, right.data);
+		int			middle = (low + count) / 2;
 
-	fh_tree_store(tree, parent, above, buffer, node);
+		if (entries[middle].hash == entries[0].hash && fh_tid_pack(&entries[middle].tid) <= high)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
 }
 
 /*
- * Split the lowest page of the path whose parent has room, or else add a
- * level.  The caller holds the bucket exclusively and no page of the tree, and
- * has to descend again.  nodes is scratch space for two.
- */
-static void
-grow_tree(const FhTree *tree, const FhPath *path, FhTid tid, FhNode *nodes)
-{
-	for (int depth = 0; depth < path->top; depth++)
-	{
-		Buffer		parent = fh_tree_lock(tree, path, depth + 1, BUFFER_LOCK_EXCLUSIVE);
-
-		fh_node_read(tree->index, parent, &nodes[0]);
-		if (nodes[0].count < FH_INNER_CAPACITY)
-		{
-			split_page(tree, path, depth, tid, parent, &nodes[0], &nodes[1]);
-			return;
-		}
-		fx_release_page(parent);
-	}
-	raise_root(tree, path, &nodes[0]);
-}
-
-/*
- * Return the leaf for tid, locked exclusively and with room for a TID, after
- * removing dead TIDs or splitting if need be.  The caller holds the bucket
- * exclusively.
+ * Return the leaf for the first of count sorted entries, locked exclusively and
+ * with room for a TID, after making room or splitting if need be.  The caller holds
+ * the bucket exclusively.
  */
 static Buffer
-lock_leaf_with_room(const FhTree *tree, FhTid tid, FhPath *path)
+lock_leaf_with_room(const FhTree *tree, const FhEntry *entries, int count, FhPath *path)
 {
+	FhTid		tid = fh_tid_pack(&entries[0].tid);
+
 	for (bool first = true;; first = false)
 	{
 		Buffer		leaf = fh_tree_descend(tree, tid, BUFFER_LOCK_EXCLUSIVE, path);
-		FhNode	   *nodes;
 
-		if (likely(fh_posting_count(BufferGetPage(leaf)) < FH_LEAF_CAPACITY))
+		if (likely(fh_free_count(BufferGetPage(leaf)) > 0))
 			return leaf;
 
-		nodes = palloc(2 * sizeof(FhNode));
 		if (!first)
 			fx_release_page(leaf);
-		if (!first || !shed_leaf(tree, leaf, nodes))
-			grow_tree(tree, path, tid, nodes);
-		pfree(nodes);
+		if (!first || !make_room_in_leaf(tree, path, leaf, count_up_to(entries, count, path->high[0])))
+			fh_tree_grow(tree, path, tid);
 	}
+}
+
+/*
+ * Should a locked leaf be rewritten for count new TIDs?  Not if they can be appended, nor
+ * if it is nearly full, nor if that would lose the marks of TIDs that can be shed.
+ */
+static bool
+leaf_needs_merge(const FhTree *tree, Page page, int count)
+{
+	return count >= FH_MIN_MERGE && count > fh_free_count(page) && fh_is_packed(&tree->index->state->meta) &&
+		fh_leaf_capacity(page) >= AMPLE_ROOM && fh_total_count(page) + AMPLE_ROOM <= FH_MAX_LISTED &&
+		!leaf_has_marks(page);
+}
+
+/*
+ * Lay out on page all TIDs of a locked leaf, and the first of count sorted new
+ * entries for it.  Returns how many of those, or 0 if no more fit than could be
+ * appended.
+ */
+static int
+merge_with_leaf(const FhTree *tree, Buffer buffer, const FhEntry *entries, int count, Page page)
+{
+	int			room = fh_free_count(BufferGetPage(buffer));
+	FhLeaf		leaf = fh_leaf_read(tree->index, buffer, 0);
+	FhEntry    *merged;
+	int			added = 0;
+
+	count = Min(count, FH_MAX_LISTED - leaf.count);
+	merged = palloc((leaf.count + count) * sizeof(FhEntry));
+	fh_finish_sorting(leaf.entries, leaf.nlisted, leaf.count);
+
+	while (added == 0 && count > room)
+	{
+		int			fit;
+
+		memcpy(merged, leaf.entries, leaf.count * sizeof(FhEntry));
+		fh_merge_entries(merged, leaf.count, entries, count);
+		fit = fh_leaf_format(page, tree->hash, merged, leaf.count + count, true);
+
+		/* Only new entries may be left over. */
+		if (fit == leaf.count + count || leaf.count == 0 ||
+			fh_entry_compare(&merged[fit], &leaf.entries[leaf.count - 1]) > 0)
+			added = fit - leaf.count;
+		count = Min(count / 2, fit - leaf.count);
+	}
+
+	pfree(merged);
+	pfree(leaf.entries);
+	return added;
 }
 
 /*
@@ -231,25 +260,29 @@ int
 fh_tree_append(const FhTree *tree, const FhEntry *entries, int count, FhMove *move)
 {
 	FhPath		path;
-	Buffer		leaf = lock_leaf_with_room(tree, fh_tid_pack(&entries[0].tid), &path);
+	Buffer		leaf = lock_leaf_with_room(tree, entries, count, &path);
 	Page		page = BufferGetPage(leaf);
 	int			before = fh_posting_count(page);
-	ItemPointerData *tids = fh_leaf_tids(page) + before;
-	int			added = 0;
+	int			added;
+	PGAlignedBlock merged;
 	FxWal		wal;
 	FxWalBlock *block;
 
-	count = Min(count, FH_LEAF_CAPACITY - before);
+	count = count_up_to(entries, count, path.high[0]);
+	if (move == NULL && leaf_needs_merge(tree, page, count) &&
+		(added = merge_with_leaf(tree, leaf, entries, count, merged.data)) > 0)
+	{
+		fh_tree_store(tree, leaf, merged.data, InvalidBuffer, NULL);
+		return added;
+	}
+
+	added = Min(count, fh_free_count(page));
 	block = fh_begin_addition(&wal, tree->index, move, leaf);
 
 	fx_wal_enter(&wal);
-	do
-		tids[added] = entries[added].tid;
-	while (++added < count && entries[added].hash == tree->hash &&
-		   fh_tid_pack(&entries[added].tid) <= path.high[0]);
-	fh_page_set_used(page, (before + added) * sizeof(ItemPointerData));
+	fh_put_tids(page, before, entries, added);
 	fx_wal_bounds(block);
-	fx_wal_range(block, tids, added * sizeof(ItemPointerData));
+	fx_wal_range(block, fh_leaf_tids(page) + before, added * sizeof(ItemPointerData));
 	if (move)
 	{
 		/* They were counted in the buffer, but posted TIDs need no buckets. */

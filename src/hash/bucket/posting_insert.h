@@ -12,6 +12,7 @@
 #include "hash/bucket/move.h"
 #include "hash/bucket/posting.h"
 
+extern void fh_plant_trees(FhIndex *index, FhBucket *bucket);
 extern bool fh_post_repeated(FhIndex *index, FhBucket *bucket);
 extern int	fh_tree_append(const FhTree *tree, const FhEntry *entries, int count, FhMove *move);
 

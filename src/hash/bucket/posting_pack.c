@@ -11,22 +11,71 @@
 
 #include "hash/bucket/bucket.h"
 #include "hash/bucket/posting_pack.h"
+#include "hash/format/sort.h"
 #include "hash/storage/link.h"
 #include "hash/storage/overflow.h"
 #include "hash/storage/page.h"
 
+/* A tree is dissolved at this many TIDs, which weigh far less than those that get one. */
+#define DISSOLVE_PLAIN		(FH_POST_ENTRIES / 4)
+#define DISSOLVE_PACKED		FH_POST_ENTRIES
+
+/* Lay out on page the branches of two locked inner pages, or return false if they do not fit. */
+static bool
+join_nodes(const FhTree *tree, Buffer left, Buffer right, Page page)
+{
+	FhNode	   *nodes;
+
+	if (fh_posting_count(BufferGetPage(left)) + fh_posting_count(BufferGetPage(right)) > FH_INNER_CAPACITY)
+		return false;
+
+	nodes = palloc(2 * sizeof(FhNode));
+	fh_node_read(tree->index, left, &nodes[0]);
+	fh_node_read(tree->index, right, &nodes[1]);
+	memcpy(nodes[0].keys + nodes[0].count, nodes[1].keys, nodes[1].count * sizeof(FhTid));
+	memcpy(nodes[0].children + nodes[0].count, nodes[1].children, nodes[1].count * sizeof(BlockNumber));
+	fh_node_format(page, tree->hash, &nodes[0], 0, nodes[0].count + nodes[1].count);
+	pfree(nodes);
+
+	return true;
+}
+
+/* The same for the TIDs of two leaves. */
+static bool
+join_leaves(const FhTree *tree, Buffer left, Buffer right, Page page)
+{
+	bool		pack = fh_is_packed(&tree->index->state->meta);
+	int			more = fh_total_count(BufferGetPage(right));
+	FhLeaf		leaf;
+	bool		fits;
+
+	/* Most leaves are too full, and are not decoded to find that out. */
+	if (fh_free_count(BufferGetPage(left)) + fh_free_count(BufferGetPage(right)) < FH_LEAF_CAPACITY ||
+		fh_total_count(BufferGetPage(left)) + more > FH_MAX_LISTED)
+		return false;
+
+	leaf = fh_leaf_read(tree->index, left, more);
+	fh_read_entries(tree->index, right, leaf.entries + leaf.count);
+	leaf.count += more;
+	if (pack)
+		fh_finish_sorting(leaf.entries, leaf.nlisted, leaf.count);
+	fits = fh_leaf_format(page, tree->hash, leaf.entries, leaf.count, pack) == leaf.count;
+	pfree(leaf.entries);
+
+	return fits;
+}
+
 /*
  * Merge the path's page at depth into its left sibling if it fits there, and
  * say whether it did.  The caller holds the bucket exclusively and no page of
- * the tree, also on return.  nodes is scratch space for three.
+ * the tree, also on return.  above is scratch space.
  */
 static bool
-merge_left(const FhTree *tree, const FhPath *path, int depth, FhNode *nodes)
+merge_left(const FhTree *tree, const FhPath *path, int depth, FhNode *above)
 {
 	FhIndex    *index = tree->index;
-	FhNode	   *above = &nodes[0];
-	FhNode	   *merged = &nodes[1];
-	FhNode	   *moved = &nodes[2];
+	PGAlignedBlock upper;
+	PGAlignedBlock merged;
 	int			place = path->branches[depth + 1];
 	BlockNumber sibling;
 	Buffer		parent;
@@ -44,8 +93,7 @@ merge_left(const FhTree *tree, const FhPath *path, int depth, FhNode *nodes)
 						  tree->hash, depth, BUFFER_LOCK_EXCLUSIVE);
 	right = fh_tree_lock(tree, path, depth, BUFFER_LOCK_EXCLUSIVE);
 
-	if (fh_posting_count(BufferGetPage(left)) + fh_posting_count(BufferGetPage(right)) >
-		fh_posting_capacity(depth))
+	if (!(depth == 0 ? join_leaves(tree, left, right, merged.data) : join_nodes(tree, left, right, merged.data)))
 	{
 		fx_release_page(right);
 		fx_release_page(left);
@@ -54,15 +102,6 @@ merge_left(const FhTree *tree, const FhPath *path, int depth, FhNode *nodes)
 	}
 
 	fh_node_read(index, parent, above);
-	fh_node_read(index, left, merged);
-	fh_node_read(index, right, moved);
-
-	memcpy(merged->keys + merged->count, moved->keys, moved->count * sizeof(FhTid));
-	if (depth > 0)
-		memcpy(merged->children + merged->count, moved->children,
-			   moved->count * sizeof(BlockNumber));
-	merged->count += moved->count;
-
 	above->count--;
 	for (int i = place; i < above->count; i++)
 	{
@@ -70,7 +109,8 @@ merge_left(const FhTree *tree, const FhPath *path, int depth, FhNode *nodes)
 		above->children[i] = above->children[i + 1];
 	}
 
-	fh_tree_store(tree, parent, above, left, merged);
+	fh_node_format(upper.data, tree->hash, above, 0, above->count);
+	fh_tree_store(tree, parent, upper.data, left, merged.data);
 	fh_free_page(index, right);
 	return true;
 }
@@ -80,7 +120,7 @@ merge_left(const FhTree *tree, const FhPath *path, int depth, FhNode *nodes)
  * free the child, and return true.  Locks are as for merge_left().
  */
 static bool
-lower_root(const FhTree *tree, const FhPath *path, FhNode *node)
+lower_root(const FhTree *tree, const FhPath *path)
 {
 	Buffer		root;
 	Buffer		child;
@@ -95,8 +135,7 @@ lower_root(const FhTree *tree, const FhPath *path, FhNode *node)
 	}
 
 	child = fh_tree_lock(tree, path, path->top - 1, BUFFER_LOCK_EXCLUSIVE);
-	fh_node_read(tree->index, child, node);
-	fh_tree_store(tree, root, node, InvalidBuffer, NULL);
+	fh_tree_store(tree, root, BufferGetPage(child), InvalidBuffer, NULL);
 	fh_free_page(tree->index, child);
 	return true;
 }
@@ -108,7 +147,7 @@ lower_root(const FhTree *tree, const FhPath *path, FhNode *node)
 void
 fh_tree_pack(const FhTree *tree, FhTid tid)
 {
-	FhNode	   *nodes = palloc(3 * sizeof(FhNode));
+	FhNode	   *node = palloc(sizeof(FhNode));
 	bool		changed;
 
 	do
@@ -116,10 +155,10 @@ fh_tree_pack(const FhTree *tree, FhTid tid)
 		FhPath		path;
 
 		fx_release_page(fh_tree_descend(tree, tid, BUFFER_LOCK_SHARE, &path));
-		changed = lower_root(tree, &path, nodes);
+		changed = lower_root(tree, &path);
 		for (int depth = 0; depth < path.top && !changed; depth++)
 		{
-			changed = merge_left(tree, &path, depth, nodes);
+			changed = merge_left(tree, &path, depth, node);
 
 			/* That has made siblings of the pages on either side of here. */
 			if (changed)
@@ -127,7 +166,7 @@ fh_tree_pack(const FhTree *tree, FhTid tid)
 		}
 	} while (changed);
 
-	pfree(nodes);
+	pfree(node);
 }
 
 /*
@@ -140,17 +179,16 @@ fh_tree_dissolve(const FhTree *tree)
 {
 	FhPath		path;
 	Buffer		leaf = fh_tree_descend(tree, 0, BUFFER_LOCK_SHARE, &path);
-	int			count = fh_posting_count(BufferGetPage(leaf));
 	FhBucket	bucket = {0};
-	FhNode	   *node;
+	FhLeaf		rest;
 
-	if (path.top > 0 || count > FH_DISSOLVE_ENTRIES)
+	if (path.top > 0 || fh_total_count(BufferGetPage(leaf)) >
+		(fh_is_packed(&tree->index->state->meta) ? DISSOLVE_PACKED : DISSOLVE_PLAIN))
 	{
 		fx_release_page(leaf);
 		return -1;
 	}
-	node = palloc(sizeof(FhNode));
-	fh_node_read(tree->index, leaf, node);
+	rest = fh_leaf_read(tree->index, leaf, 0);
 	fx_release_page(leaf);
 
 	fh_bucket_load(tree->index, tree->bucket, &bucket);
@@ -160,15 +198,16 @@ fh_tree_dissolve(const FhTree *tree)
 			fh_is_pointer(&bucket.entries[i].tid);
 	}
 	fh_bucket_drop_doomed(&bucket);
-	fh_bucket_reserve(&bucket, count);
-	for (int i = 0; i < count; i++)
-		bucket.entries[bucket.nentries++] = fh_make_entry(tree->hash, node->keys[i]);
+	fh_bucket_reserve(&bucket, rest.count);
+	memcpy(bucket.entries + bucket.nentries, rest.entries, rest.count * sizeof(FhEntry));
+	bucket.nentries += rest.count;
+	fh_bucket_choose_packing(tree->index, &bucket);
 	fh_bucket_store(tree->index, &bucket);
 
 	fh_free_page(tree->index, fh_tree_lock(tree, &path, 0, BUFFER_LOCK_EXCLUSIVE));
 	fh_bucket_release(&bucket);
-	pfree(node);
+	pfree(rest.entries);
 	fx_count(FX_POSTINGS_DISSOLVED, 1);
 
-	return count;
+	return rest.count;
 }

@@ -224,11 +224,9 @@ fh_shed_bucket(FhIndex *index, FhBucket *bucket)
 
 	if (doomed > 0)
 	{
-		fh_bucket_drop_doomed(bucket);
-		fh_bucket_store(index, bucket);
+		fh_bucket_remove_doomed(index, bucket);
 		fh_count_entries(index, -doomed);
 		index->has_shed = true;
-		fh_bucket_load(index, bucket->buffer, bucket);
 	}
 	return doomed;
 }

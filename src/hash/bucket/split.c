@@ -10,6 +10,8 @@
 #include <math.h>
 
 #include "base/fault.h"
+#include "hash/bucket/chain.h"
+#include "hash/bucket/saving.h"
 #include "hash/bucket/shed.h"
 #include "hash/bucket/split.h"
 #include "hash/storage/extend.h"
@@ -31,7 +33,7 @@ fh_buffers_for(uint32 nbuckets)
 }
 
 /*
- * Return how many buckets this many entries need.  The fullest of n buckets
+ * Return how many buckets this many plain entries need.  The fullest of n buckets
  * holds log2(1 + 1/n) of them, just under 1 / (n ln 2).
  */
 uint32
@@ -42,6 +44,15 @@ fh_buckets_for(Relation rel, double entries)
 	double		buckets = ceil(entries / (M_LN2 * FH_CAPACITY * fillfactor / 100));
 
 	return (uint32) Min(Max(buckets, 1), FH_MAX_BUCKETS);
+}
+
+/* Return how many buckets an index needs for its live entries, and for an incoming weight. */
+uint32
+fh_buckets_wanted(FhIndex *index, int64 incoming)
+{
+	const FhMeta *meta = &index->state->meta;
+
+	return fh_buckets_for(index->rel, fh_weight_of(meta->entries - meta->dead, meta->saving) + incoming);
 }
 
 /* Put the entries that bucket owns first, and return how many they are. */
@@ -63,6 +74,31 @@ partition(FhEntry *entries, int count, uint32 bucket)
 }
 
 /*
+ * Lay out the two halves of a loaded bucket or buffer page, and write their
+ * overflow pages.  The caller holds it exclusively.
+ */
+static void
+prepare_halves(FhIndex *index, FhBucket *bucket, FhChain *low, FhChain *high)
+{
+	uint32		lower = 2 * bucket->number;
+	int			nlow = 0;
+
+	if (!bucket->pack)
+		nlow = partition(bucket->entries, bucket->nentries, lower);
+	else
+	{
+		fh_bucket_sort(bucket);
+		while (nlow < bucket->nentries && !fh_bucket_owns(lower + 1, bucket->entries[nlow].hash))
+			nlow += fh_count_repeats(bucket->entries + nlow, bucket->nentries - nlow);
+	}
+
+	fh_chain_lay_out(low, lower, bucket->entries, nlow, bucket->pack);
+	fh_chain_lay_out(high, lower + 1, bucket->entries + nlow, bucket->nentries - nlow, bucket->pack);
+	fh_chain_claim(index, low, 1);
+	fh_chain_claim(index, high, 1);
+}
+
+/*
  * Replace a loaded bucket or buffer page by its two halves, in one WAL record
  * with the metapage.  live is the index's estimated number of live entries, or
  * negative if none seems dead.
@@ -75,18 +111,18 @@ write_halves(FhIndex *index, FhLevel level, FhBucket *bucket, int64 live)
 {
 	FhMeta	   *copy = &index->state->meta;
 	uint32		number = bucket->number;
-	int			nlow = partition(bucket->entries, bucket->nentries, 2 * number);
-	PGAlignedBlock low;
-	PGAlignedBlock high;
+	FhChain		halves[2] = {{0}};
+	Page		low;
+	Page		high;
 	FxWal		wal;
 	FxWalBlock *added;
 	FxWalBlock *meta;
 	uint32	   *size;
 
-	fh_write_chain(index, low.data, 2 * number, bucket->entries, nlow);
-	fh_write_chain(index, high.data, 2 * number + 1, bucket->entries + nlow,
-				   bucket->nentries - nlow);
-	fh_head(low.data)->kind = fh_head(high.data)->kind = fh_spiral(copy, level).kind;
+	prepare_halves(index, bucket, &halves[0], &halves[1]);
+	low = fh_chain_page(&halves[0], 0);
+	high = fh_chain_page(&halves[1], 0);
+	fh_head(low)->kind = fh_head(high)->kind = fh_spiral(copy, level).kind;
 
 	fh_begin_change(&wal, index, bucket->buffer);
 	added = fx_wal_add(&wal, fh_lock_unused(index, fh_slot_block(copy, level, number),
@@ -100,12 +136,12 @@ write_halves(FhIndex *index, FhLevel level, FhBucket *bucket, int64 live)
 	fx_fault_point("split-ready");
 
 	fh_enter_change(&wal);
-	fh_head(low.data)->generation = fh_head(high.data)->generation =
+	fh_head(low)->generation = fh_head(high)->generation =
 		fh_head(wal.blocks[0].page)->generation;
 	fx_wal_image(&wal.blocks[0]);
-	fx_wal_replace(&wal.blocks[0], low.data);
+	fx_wal_replace(&wal.blocks[0], low);
 	fx_wal_image(added);
-	fx_wal_replace(added, high.data);
+	fx_wal_replace(added, high);
 	*size = *fh_size_field(copy, level) = number + 1;
 	fx_wal_range(meta, size, sizeof(uint32));
 	if (level == FH_BUCKET_LEVEL)
@@ -114,6 +150,8 @@ write_halves(FhIndex *index, FhLevel level, FhBucket *bucket, int64 live)
 
 	fx_release_page(meta->buffer);
 	fx_release_page(added->buffer);
+	fh_chain_release(&halves[0]);
+	fh_chain_release(&halves[1]);
 	fx_count(level == FH_BUCKET_LEVEL ? FX_SPLITS : FX_BUFFER_SPLITS, 1);
 
 	/* The old pages' owner leads VACUUM to the lower half, which we hold. */
@@ -122,7 +160,7 @@ write_halves(FhIndex *index, FhLevel level, FhBucket *bucket, int64 live)
 
 /*
  * Record on the metapage that about live entries are not dead, and say whether
- * the buckets have room for those and incoming more.  This locks and releases
+ * the buckets have room for those and an incoming weight.  This locks and releases
  * the metapage.
  */
 static bool
@@ -133,13 +171,12 @@ is_large_enough(FhIndex *index, int64 live, int64 incoming)
 
 	fh_store_meta_counts(index, buffer, copy->entries, copy->entries - live);
 
-	return fh_buckets_for(index->rel, copy->entries - copy->dead + incoming) <=
-		copy->nbuckets;
+	return fh_buckets_wanted(index, incoming) <= copy->nbuckets;
 }
 
 /*
  * Split the bucket or buffer page that our copy of the metapage has next, to make room for
- * incoming more entries than are counted.  No page may be locked.
+ * an incoming weight besides the entries that are counted.  No page may be locked.
  *
  * Returns true if the copy has changed and growth should be considered again,
  * and false if the page is busy and we were not to wait.
@@ -153,6 +190,7 @@ fh_split(FhIndex *index, FhLevel level, int64 incoming, bool wait)
 	FhBucket	bucket = {0};
 	Buffer		buffer;
 	int64		live = -1;
+	bool		unsampled;
 
 	/* No bucket may come to lie under two buffer pages. */
 	Assert(level == FH_BUCKET_LEVEL || number < meta->nbuckets);
@@ -193,12 +231,18 @@ fh_split(FhIndex *index, FhLevel level, int64 incoming, bool wait)
 	if (level == FH_BUCKET_LEVEL && (fh_shed_bucket(index, &bucket) > 0 || index->has_shed))
 		live = bucket.nentries / log2(1 + 1.0 / number);
 
+	/* If it has repeats that the metapage does not know of, the index may need no more buckets. */
+	unsampled = level == FH_BUCKET_LEVEL && fh_bucket_choose_packing(index, &bucket) &&
+		fh_is_packed(meta) && fh_saving_is_stale(meta);
+
 	if (live >= 0 && is_large_enough(index, live, incoming))
 		fx_count(FX_SPLITS_AVOIDED, 1);
-	else
+	else if (!unsampled)
 		write_halves(index, level, &bucket, live);
 
 	fh_bucket_release(&bucket);
 	fx_release_page(buffer);
+	if (unsampled)
+		fh_update_saving(index);
 	return true;
 }

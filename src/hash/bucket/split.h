@@ -14,6 +14,7 @@
 #define FH_FIRST_BUFFER_PAGES	16
 
 extern uint32 fh_buckets_for(Relation rel, double entries);
+extern uint32 fh_buckets_wanted(FhIndex *index, int64 incoming);
 extern uint32 fh_buffers_for(uint32 nbuckets);
 extern bool fh_split(FhIndex *index, FhLevel level, int64 incoming, bool wait);
 

@@ -23,6 +23,7 @@
 
 int			fh_debug_seed = 0;
 int			fh_debug_buffer_pages = 0;
+bool		fh_debug_pack = true;
 int			fh_debug_group_shift = FH_MAX_GROUP_SHIFT;
 
 /* ambuildphasename: name a phase for pg_stat_progress_create_index. */
@@ -62,6 +63,8 @@ begin_meta(FhMeta *meta, Relation index)
 	meta->seed = fh_debug_seed ? (uint32) fh_debug_seed : pg_prng_uint32(&pg_global_prng_state);
 	meta->seeded_columns = fh_choose_seeded_columns(index);
 	meta->features = meta->seeded_columns != 0 ? FH_FEATURE_SEEDED : 0;
+	if (fh_debug_pack)
+		meta->features |= FH_FEATURE_PACKED;
 	meta->row_shape = fx_lock_row_shape(index);
 	meta->extras = meta->row_shape != 0 ? FH_EXTRA_ROW_SHAPE : 0;
 	meta->group_shift = fh_debug_group_shift;

@@ -14,6 +14,7 @@
 /* Settings for tests. */
 extern int	fh_debug_seed;
 extern int	fh_debug_buffer_pages;
+extern bool fh_debug_pack;
 extern int	fh_debug_group_shift;
 
 extern IndexBuildResult *fh_build(Relation heap, Relation index, IndexInfo *info);

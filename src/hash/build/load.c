@@ -13,7 +13,9 @@
 
 #include "commands/progress.h"
 #include "hash/bucket/bucket.h"
+#include "hash/bucket/chain.h"
 #include "hash/bucket/posting.h"
+#include "hash/bucket/saving.h"
 #include "hash/bucket/split.h"
 #include "hash/build/load.h"
 #include "hash/storage/page.h"
@@ -26,6 +28,8 @@ typedef struct FhLoader
 	FhBuildCheck *check;		/* NULL unless keys must be unique */
 	BulkWriteState *writer;
 	int64		done;			/* entries written */
+	double		saved;			/* by how much those kept weigh less than plain ones */
+	FhChain		chain;			/* of the current bucket */
 	BufFile    *overflow;		/* pages that wait for the last bucket */
 	uint32		noverflow;
 } FhLoader;
@@ -82,11 +86,10 @@ write_tree(FhLoader *loader, const FhEntry *taken, int count)
 	FhTreeBuilder builder;
 	FhEntry		entry;
 
-	fh_tree_begin(&builder, taken[0].hash, append_page, loader);
-	for (int i = 0; i < count; i++)
-		fh_tree_add(&builder, fh_tid_pack(&taken[i].tid));
+	fh_tree_begin(&builder, taken[0].hash, fh_is_packed(loader->meta), append_page, loader);
+	fh_tree_add(&builder, taken, count);
 	for (; take_with_hash(loader, builder.hash, &entry); loader->done++)
-		fh_tree_add(&builder, fh_tid_pack(&entry.tid));
+		fh_tree_add(&builder, &entry, 1);
 
 	/* The pointer is counted along with its bucket. */
 	loader->done += count - 1;
@@ -101,7 +104,7 @@ static void
 write_trees(FhLoader *loader)
 {
 	FhSpool    *spool = loader->spool;
-	FhEntry		taken[FH_POST_ENTRIES];
+	FhEntry    *taken = palloc(FH_POST_LISTED * sizeof(FhEntry));
 	const FhEntry *next;
 
 	while ((next = fh_spool_peek(spool)) != NULL)
@@ -121,16 +124,19 @@ write_trees(FhLoader *loader)
 			continue;
 		}
 
-		while (count < FH_POST_ENTRIES && take_with_hash(loader, hash, &taken[count]))
+		while (count < FH_POST_LISTED && take_with_hash(loader, hash, &taken[count]))
 			count++;
 
-		if (count == FH_POST_ENTRIES)
+		if (fh_needs_tree(loader->meta, taken, count))
 		{
 			taken[0] = fh_make_pointer(hash, write_tree(loader, taken, count));
 			count = 1;
 		}
+		else if (fh_is_packed(loader->meta))
+			loader->saved += count - fh_weigh_entries(taken, count);
 		fh_spool_keep(spool, taken, count);
 	}
+	pfree(taken);
 }
 
 /*
@@ -141,25 +147,28 @@ static void
 write_bucket(FhLoader *loader, const FhBucket *bucket)
 {
 	const FhMeta *meta = loader->meta;
-	int			npages = fh_chain_pages(bucket->nentries);
+	FhChain    *chain = &loader->chain;
 	uint32		distance = meta->nbuckets + loader->noverflow;
 
-	loader->done += bucket->nentries;
-	for (int depth = 0; depth < npages; depth++)
-	{
-		PGAlignedBlock page;
-		BlockNumber next = depth + 1 == npages ? InvalidBlockNumber :
-		fh_block_after(meta, meta->base_block, distance + depth);
+	/* Distinct keys are spared the search for repeats, unless it may save a page. */
+	fh_chain_lay_out(chain, bucket->number, bucket->entries, bucket->nentries,
+					 fh_is_packed(meta) && (meta->saving > 0 || bucket->nentries > FH_CAPACITY) &&
+					 fh_worth_packing(bucket->entries, bucket->nentries));
 
-		fh_format_chain_page(page.data, bucket->number, depth,
-							 bucket->entries, bucket->nentries, next);
+	loader->done += bucket->nentries;
+	for (int depth = 0; depth < chain->npages; depth++)
+	{
+		Page		page = fh_chain_page(chain, depth);
+
+		if (depth + 1 < chain->npages)
+			fh_head(page)->next = fh_block_after(meta, meta->base_block, distance + depth);
 		if (depth == 0)
-			append_page(loader, page.data);
+			append_page(loader, page);
 		else
 		{
 			if (loader->overflow == NULL)
 				loader->overflow = BufFileCreateTemp(false);
-			BufFileWrite(loader->overflow, page.data, BLCKSZ);
+			BufFileWrite(loader->overflow, page, BLCKSZ);
 			loader->noverflow++;
 		}
 	}
@@ -211,6 +220,7 @@ write_buckets(FhLoader *loader)
 		write_bucket(loader, &bucket);
 	}
 	fh_bucket_release(&bucket);
+	fh_chain_release(&loader->chain);
 }
 
 /* Append the overflow pages that write_bucket() set aside. */
@@ -246,14 +256,22 @@ fh_load(Relation index, ForkNumber fork, FhMeta *meta, FhSpool *spool,
 {
 	FhLoader	loader = {meta, spool, check, smgr_bulk_start_rel(index, fork)};
 	PGAlignedBlock page;
+	uint32		nbuckets;
 
 	meta->nblocks = FH_META_BLOCK + 1;
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, FH_PHASE_POSTINGS);
 	write_trees(&loader);
 
-	/* No bucket may lie under two buffer pages. */
 	meta->entries = spool->kept;
-	meta->nbuckets = meta->base_buckets = Max(fh_buckets_for(index, spool->kept), meta->nbuffers);
+	if (fh_is_packed(meta))
+	{
+		meta->sampled_entries = meta->entries;
+		meta->saving = fh_saving_of(meta->entries, meta->entries - loader.saved);
+	}
+	nbuckets = fh_buckets_for(index, fh_weight_of(meta->entries, meta->saving));
+
+	/* No bucket may lie under two buffer pages. */
+	meta->nbuckets = meta->base_buckets = Max(nbuckets, meta->nbuffers);
 	if (fh_has_buffer(meta))
 		write_buffer(&loader);
 	meta->base_block = fh_skip_bitmap(meta, meta->nblocks);

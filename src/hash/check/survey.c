@@ -48,7 +48,7 @@ check_head(FhIndex *index, BlockNumber block, Page page)
 	bool		first = head->kind == FH_BUCKET || head->kind == FH_BUFFER;
 	bool		chained = first || head->kind == FH_OVERFLOW;
 
-	if (((PageHeader) page)->pd_special != BLCKSZ ||
+	if ((!fh_page_is_plain(page) && !fh_is_packed(&index->state->meta)) ||
 		(head->flags & ~(first ? FH_HAS_POINTERS : 0)) != 0 ||
 		(!first && head->generation != 0) ||
 		(!chained && head->next != InvalidBlockNumber) ||
@@ -70,6 +70,26 @@ check_claimed(FhIndex *index, Buffer buffer)
 				   fh_bitmap_block(&index->state->meta, fh_group_of(&index->state->meta, block)));
 }
 
+/* Check what fh_read_entries() has not of a locked page's lists: the space around them, and their owner. */
+static void
+check_lists(FhIndex *index, Buffer buffer)
+{
+	Page		page = BufferGetPage(buffer);
+	const FhPageHead *head = fh_head(page);
+	int			size = BLCKSZ - fh_page_end(page);
+	int			nbytes = head->nlists > 0 ? fh_list_items(page)[head->nlists - 1].nbytes : 0;
+
+	if (size != fh_special_size(head->nlists, nbytes) ||
+		!is_zero(fh_list_items(page) + head->nlists, size - head->nlists * FH_LIST_OVERHEAD - nbytes))
+		fh_corrupt(index, BufferGetBlockNumber(buffer), "The page has data after its last list.");
+
+	for (int i = 0; head->kind != FH_POSTING && i < head->nlists; i++)
+	{
+		if (!fh_bucket_owns(head->owner, fh_list_hash(page, i)))
+			fh_corrupt(index, BufferGetBlockNumber(buffer), "List %d does not belong in bucket %u.", i, head->owner);
+	}
+}
+
 static void
 check_entry_page(FhIndex *index, Buffer bucket, Buffer buffer)
 {
@@ -82,6 +102,7 @@ check_entry_page(FhIndex *index, Buffer bucket, Buffer buffer)
 		check_head(index, block, page);
 	else
 		check_claimed(index, buffer);
+	check_lists(index, buffer);
 
 	if (unused >= FH_STRIDE ||
 		!is_zero(fh_tags(page) + count, unused * sizeof(uint16)) ||
@@ -102,9 +123,19 @@ check_entry_page(FhIndex *index, Buffer bucket, Buffer buffer)
 	}
 }
 
-/* Check the path's page at depth, and return its number of items. */
-static int
-check_posting_page(const FhTree *tree, const FhPath *path, int depth, FhNode *node)
+/* Check that the path's page at depth, with items from first to last, keeps to its range. */
+static void
+check_range(const FhTree *tree, const FhPath *path, int depth, FhTid first, FhTid last)
+{
+	if (first < path->low[depth] || (depth > 0 && first != path->low[depth]) || last > path->high[depth])
+		fh_corrupt(tree->index, path->blocks[depth],
+				   "The posting page does not keep to the range that block %u gives it.",
+				   depth < path->top ? path->blocks[depth + 1] : BufferGetBlockNumber(tree->bucket));
+}
+
+/* Check the path's inner page at depth.  node is scratch space. */
+static void
+check_inner_page(const FhTree *tree, const FhPath *path, int depth, FhNode *node)
 {
 	FhIndex    *index = tree->index;
 	Buffer		buffer = fh_tree_lock(tree, path, depth, BUFFER_LOCK_SHARE);
@@ -112,30 +143,41 @@ check_posting_page(const FhTree *tree, const FhPath *path, int depth, FhNode *no
 
 	check_claimed(index, buffer);
 	fh_node_read(index, buffer, node);
-	for (int i = 0; depth > 0 && i < node->count; i++)
+	for (int i = 0; i < node->count; i++)
 	{
 		if (fh_branches(BufferGetPage(buffer))[i].spare != 0)
 			fh_corrupt(index, block, "Item %d of the posting page is malformed.", i);
 	}
 	fx_release_page(buffer);
 
-	fh_sort_tids(node->keys, node->count);
-	if (node->count > 0 &&
-		(node->keys[0] < path->low[depth] ||
-		 (depth > 0 && node->keys[0] != path->low[depth]) ||
-		 node->keys[node->count - 1] > path->high[depth]))
-		fh_corrupt(index, block, "The posting page does not keep to the range that block %u gives it.",
-				   depth < path->top ? path->blocks[depth + 1] : BufferGetBlockNumber(tree->bucket));
-
-	for (int i = 1; i < node->count; i++)
-	{
-		if (node->keys[i] == node->keys[i - 1])
-			fh_corrupt(index, block, "The posting page holds one TID twice.");
-	}
-	if (depth > 0 && fh_sort_distinct_hashes(node->children, node->count) != (Size) node->count)
+	check_range(tree, path, depth, node->keys[0], node->keys[node->count - 1]);
+	if (fh_sort_distinct_hashes(node->children, node->count) != (Size) node->count)
 		fh_corrupt(index, block, "Two branches lead to one block.");
+}
 
-	return node->count;
+/* Check the path's leaf, and return its number of TIDs. */
+static int
+check_leaf(const FhTree *tree, const FhPath *path)
+{
+	Buffer		buffer = fh_tree_lock(tree, path, 0, BUFFER_LOCK_SHARE);
+	FhLeaf		leaf;
+
+	check_claimed(tree->index, buffer);
+	leaf = fh_leaf_read(tree->index, buffer, 0);
+	check_lists(tree->index, buffer);
+	fx_release_page(buffer);
+
+	fh_finish_sorting(leaf.entries, leaf.nlisted, leaf.count);
+	if (leaf.count > 0)
+		check_range(tree, path, 0, fh_tid_pack(&leaf.entries[0].tid), fh_tid_pack(&leaf.entries[leaf.count - 1].tid));
+	for (int i = 1; i < leaf.count; i++)
+	{
+		if (fh_entry_compare(&leaf.entries[i - 1], &leaf.entries[i]) == 0)
+			fh_corrupt(tree->index, path->blocks[0], "The posting page holds one TID twice.");
+	}
+	pfree(leaf.entries);
+
+	return leaf.count;
 }
 
 static void
@@ -156,11 +198,11 @@ survey_tree(FhIndex *index, uint32 hash, FhSurvey *survey)
 		{
 			if (path.low[depth] == from)
 			{
-				check_posting_page(&tree, &path, depth, node);
+				check_inner_page(&tree, &path, depth, node);
 				survey->posting_pages++;
 			}
 		}
-		survey->entries += check_posting_page(&tree, &path, 0, node);
+		survey->entries += check_leaf(&tree, &path);
 		survey->posting_pages++;
 
 		fx_release_page(tree.bucket);
@@ -186,7 +228,7 @@ survey_bucket(FhIndex *index, uint32 hash, FhBucket *bucket, FhSurvey *survey)
 	survey->overflow_pages += bucket->noverflow;
 	survey->longest_chain = Max(survey->longest_chain, bucket->noverflow + 1);
 
-	fh_sort_entries(bucket->entries, bucket->nentries);
+	fh_bucket_sort(bucket);
 	for (int i = 0; i < bucket->nentries; i++)
 	{
 		const FhEntry *entry = &bucket->entries[i];

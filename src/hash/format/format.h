@@ -27,6 +27,21 @@
  *
  * A buffer page is laid out as a bucket's, but has no flag, link or pointer.
  *
+ * With FH_FEATURE_PACKED, a bucket page, an overflow page or a posting leaf can
+ * also have lists, in its special space.  A list is 1 to FH_LIST_TIDS rows of
+ * one hash, coded as list.h describes.  The entries above, called plain, then
+ * have a smaller page to themselves, and their capacity and marks follow suit:
+ *
+ * 	head | tags -> | marks | list marks | <- bodies | special space
+ * 	head | TIDs -> | marks | list marks |           | special space
+ *
+ * 	special space:	list tags | FhListItems | zeros | ... | list 1 | list 0
+ *
+ * A page's lists are in order of hash and TID, and do not overlap.  The size of
+ * the special space is fh_special_size().  Lists change only when the page is
+ * rewritten, and new entries are appended as plain ones.  So a hash can have
+ * both, on any pages of its chain.  A pointer is always plain.
+ *
  * Dead marks always lie between pd_lower and pd_upper.  They are hints, and
  * are never logged.  Fields called spare are zero, unless a feature or an
  * extra has given them a use.
@@ -48,7 +63,10 @@
 /* Some entries are in a write buffer; see nbuffers. */
 #define FH_FEATURE_BUFFER	0x0002
 
-#define FH_KNOWN_FEATURES	(FH_FEATURE_SEEDED | FH_FEATURE_BUFFER)
+/* Pages may have lists; see nlists and saving. */
+#define FH_FEATURE_PACKED	0x0004
+
+#define FH_KNOWN_FEATURES	(FH_FEATURE_SEEDED | FH_FEATURE_BUFFER | FH_FEATURE_PACKED)
 
 /*
  * The keys hold row types; see row_shape.  This is an extra, as a reader that
@@ -96,7 +114,11 @@ typedef struct FhPageHead
 	 * index, or are rewritten.
 	 */
 	uint32		generation;
-	uint32		spare[5];
+
+	/* The lists in the special space, and the TIDs in all of them. */
+	uint16		nlists;
+	uint16		nlisted;
+	uint32		spare[4];
 } FhPageHead;
 
 #define FH_HEAD_SIZE		64
@@ -110,6 +132,8 @@ typedef struct FhPageHead
 
 #define FH_MIN_GROUP_SHIFT	6
 #define FH_MAX_GROUP_SHIFT	(BLCKSZ >= 8192 ? 15 : 14)
+
+#define FH_SAVING_SCALE		65536
 
 /* Follows the head of the metapage. */
 typedef struct FhMeta
@@ -135,7 +159,16 @@ typedef struct FhMeta
 
 	/* See opclass/rowshape.c, with FH_EXTRA_ROW_SHAPE; otherwise zero. */
 	uint64		row_shape;
-	uint32		spare[12];
+
+	/*
+	 * With FH_FEATURE_PACKED; otherwise zero.  Lists can save about this many
+	 * parts in FH_SAVING_SCALE of the room that the entries would take as
+	 * plain ones.  That was estimated when entries was sampled_entries.  Both
+	 * serve only to decide when the index grows.
+	 */
+	int64		sampled_entries;
+	uint32		saving;
+	uint32		spare[9];
 
 	/* Block of each step's first slot past the base, or 0 if not added. */
 	BlockNumber steps[FH_MAX_STEPS];
@@ -156,7 +189,24 @@ typedef struct FhBody
 #define FH_STRIDE			32
 
 /* An entry takes 10 bytes and a mark bit. */
-#define FH_CAPACITY			(FH_PAGE_ROOM * 8 / 81 / FH_STRIDE * FH_STRIDE)
+#define FH_ENTRY_BITS		81
+#define FH_ENTRIES_IN(room)	((room) * 8 / FH_ENTRY_BITS / FH_STRIDE * FH_STRIDE)
+#define FH_CAPACITY			FH_ENTRIES_IN(FH_PAGE_ROOM)
+
+/* Describes a list.  The counts include those of all lists before it. */
+typedef struct FhListItem
+{
+	uint16		hash_high;
+	uint16		nbytes;			/* so the list starts this far from the page's end */
+	uint16		ntids;
+} FhListItem;
+
+/* What a list takes besides its code and its marks: a tag and an item. */
+#define FH_LIST_OVERHEAD	8
+
+/* The most TIDs in one list, and in all lists of a page. */
+#define FH_LIST_TIDS		(BLCKSZ / 32)
+#define FH_MAX_LISTED		BLCKSZ
 
 /*
  * A posting tree holds all TIDs of one hash.  An inner page divides its range
@@ -170,7 +220,9 @@ typedef struct FhBranch
 } FhBranch;
 
 /* A TID takes 6 bytes and a mark bit. */
-#define FH_LEAF_CAPACITY	(FH_PAGE_ROOM * 8 / 49)
+#define FH_TID_BITS			49
+#define FH_TIDS_IN(room)	((room) * 8 / FH_TID_BITS)
+#define FH_LEAF_CAPACITY	FH_TIDS_IN(FH_PAGE_ROOM)
 #define FH_INNER_CAPACITY	(FH_PAGE_ROOM / 12)
 #define FH_MAX_HEIGHT		8
 
@@ -180,9 +232,11 @@ StaticAssertDecl(offsetof(FhMeta, entries) == 40, "metapage changed");
 StaticAssertDecl(offsetof(FhMeta, seeded_columns) == 56, "metapage changed");
 StaticAssertDecl(offsetof(FhMeta, base_buffers) == 60, "metapage changed");
 StaticAssertDecl(offsetof(FhMeta, row_shape) == 72, "metapage changed");
+StaticAssertDecl(offsetof(FhMeta, saving) == 88, "metapage changed");
 StaticAssertDecl(offsetof(FhMeta, steps) == 128, "metapage changed");
 StaticAssertDecl(sizeof(FhMeta) <= FH_PAGE_ROOM, "metapage overflows");
 StaticAssertDecl(sizeof(FhBody) == 8, "entry changed");
+StaticAssertDecl(sizeof(uint16) + sizeof(FhListItem) == FH_LIST_OVERHEAD, "list item changed");
 StaticAssertDecl(sizeof(FhBranch) == 12, "branch changed");
 StaticAssertDecl(FH_LEAF_CAPACITY * 6 + (FH_LEAF_CAPACITY + 7) / 8 <= FH_PAGE_ROOM,
 				 "posting leaf overflows");
@@ -206,15 +260,66 @@ fh_page_set_used(Page page, int used)
 	((PageHeader) page)->pd_lower = FH_HEAD_SIZE + used;
 }
 
-/* Move the bounds of a bucket or overflow page to suit count entries. */
+/* Where the special space starts: at BLCKSZ, unless the page has lists. */
+static inline int
+fh_page_end(Page page)
+{
+	return ((PageHeader) page)->pd_special;
+}
+
+static inline bool
+fh_page_has_lists(Page page)
+{
+	return fh_head(page)->nlists != 0;
+}
+
+/*
+ * Return the size of the special space for lists whose codes have nbytes in
+ * all.  Its least size lets a search read a whole stride of tags.
+ */
+static inline int
+fh_special_size(int nlists, int nbytes)
+{
+	return nlists == 0 ? 0 :
+		Max((int) TYPEALIGN(8, nlists * FH_LIST_OVERHEAD + nbytes), FH_STRIDE * (int) sizeof(uint16));
+}
+
+/* The bytes that lists and their marks leave for plain entries; negative if they do not fit. */
+static inline int
+fh_room_beside_lists(int special_size, int nlisted)
+{
+	return FH_PAGE_ROOM - special_size - (nlisted + 7) / 8;
+}
+
+static inline int
+fh_plain_room(Page page)
+{
+	return fh_room_beside_lists(BLCKSZ - fh_page_end(page), fh_head(page)->nlisted);
+}
+
+/* The most plain entries that a bucket, overflow or buffer page takes. */
+static inline int
+fh_entry_capacity(Page page)
+{
+	return likely(!fh_page_has_lists(page)) ? FH_CAPACITY : FH_ENTRIES_IN(fh_plain_room(page));
+}
+
+/* The most plain TIDs that a posting leaf takes. */
+static inline int
+fh_leaf_capacity(Page page)
+{
+	return FH_TIDS_IN(fh_plain_room(page));
+}
+
+/* Move the bounds of a bucket or overflow page to suit count plain entries. */
 static inline void
 fh_page_set_count(Page page, int count)
 {
 	int			span = TYPEALIGN(FH_STRIDE, count);
 
-	Assert(span <= FH_CAPACITY);
+	Assert(span <= fh_entry_capacity(page));
 	fh_page_set_used(page, span * sizeof(uint16));
-	((PageHeader) page)->pd_upper = BLCKSZ - span * sizeof(FhBody);
+	((PageHeader) page)->pd_upper = fh_page_end(page) - span * sizeof(FhBody);
 }
 
 static inline FhMeta *
@@ -235,6 +340,12 @@ fh_has_buffer(const FhMeta *meta)
 	return meta->nbuffers != 0;
 }
 
+static inline bool
+fh_is_packed(const FhMeta *meta)
+{
+	return (meta->features & FH_FEATURE_PACKED) != 0;
+}
+
 /* A set bit stands for a block that is in use, or not yet added. */
 static inline uint8 *
 fh_bits(Page page)
@@ -251,7 +362,7 @@ fh_tags(Page page)
 static inline FhBody *
 fh_body(Page page, int position)
 {
-	return (FhBody *) (page + BLCKSZ) - 1 - position;
+	return (FhBody *) (page + fh_page_end(page)) - 1 - position;
 }
 
 static inline uint32
@@ -263,7 +374,7 @@ fh_hash_at(Page page, int position)
 static inline uint8 *
 fh_entry_marks(Page page)
 {
-	return (uint8 *) (fh_tags(page) + FH_CAPACITY);
+	return (uint8 *) (fh_tags(page) + fh_entry_capacity(page));
 }
 
 static inline ItemPointerData *
@@ -275,7 +386,34 @@ fh_leaf_tids(Page page)
 static inline uint8 *
 fh_leaf_marks(Page page)
 {
-	return (uint8 *) (fh_leaf_tids(page) + FH_LEAF_CAPACITY);
+	return (uint8 *) (fh_leaf_tids(page) + fh_leaf_capacity(page));
+}
+
+static inline uint16 *
+fh_list_tags(Page page)
+{
+	return (uint16 *) (page + fh_page_end(page));
+}
+
+static inline FhListItem *
+fh_list_items(Page page)
+{
+	return (FhListItem *) (fh_list_tags(page) + fh_head(page)->nlists);
+}
+
+static inline uint32
+fh_list_hash(Page page, int number)
+{
+	return (uint32) fh_list_items(page)[number].hash_high << 16 | fh_list_tags(page)[number];
+}
+
+/* A bit for each listed TID, in their order.  They start at the byte after the other marks. */
+static inline uint8 *
+fh_list_marks(Page page)
+{
+	return fh_head(page)->kind == FH_POSTING ?
+		fh_leaf_marks(page) + (fh_leaf_capacity(page) + 7) / 8 :
+		fh_entry_marks(page) + fh_entry_capacity(page) / 8;
 }
 
 static inline FhBranch *
@@ -284,19 +422,13 @@ fh_branches(Page page)
 	return (FhBranch *) (page + FH_HEAD_SIZE);
 }
 
-/* The number of TIDs or branches on a posting page. */
+/* The number of plain TIDs or of branches on a posting page. */
 static inline int
 fh_posting_count(Page page)
 {
 	return fh_head(page)->depth == 0 ?
 		fh_page_used(page) / (int) sizeof(ItemPointerData) :
 		fh_page_used(page) / (int) sizeof(FhBranch);
-}
-
-static inline int
-fh_posting_capacity(uint32 depth)
-{
-	return depth == 0 ? FH_LEAF_CAPACITY : FH_INNER_CAPACITY;
 }
 
 static inline bool

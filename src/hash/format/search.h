@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * search.h
- *	  Searching the tags of a bucket or overflow page.
+ *	  Searching the tags of a page's entries, and those of its lists.
  *
  *-------------------------------------------------------------------------
  */
@@ -80,7 +80,7 @@ fh_page_span(Page page)
 	return fh_page_used(page) / (int) sizeof(uint16);
 }
 
-/* Return the number of entries on a bucket, overflow or buffer page. */
+/* Return the number of plain entries on a bucket, overflow or buffer page. */
 static inline int
 fh_page_count(Page page)
 {
@@ -113,6 +113,26 @@ fh_page_search(Page page, uint32 hash, int start)
 				return position;
 		}
 		wanted = ~0U;
+	}
+	return -1;
+}
+
+/* Return the number of a page's first list that has hash, or -1. */
+static inline int
+fh_search_lists(Page page, uint32 hash)
+{
+	const uint16 *tags = fh_list_tags(page);
+	int			nlists = fh_head(page)->nlists;
+
+	for (int base = 0; base < nlists; base += FH_STRIDE)
+	{
+		for (uint32 mask = fh_match(tags + base, (uint16) hash); mask != 0; mask &= mask - 1)
+		{
+			int			number = base + pg_rightmost_one_pos32(mask);
+
+			if (number < nlists && fh_list_items(page)[number].hash_high == hash >> 16)
+				return number;
+		}
 	}
 	return -1;
 }

@@ -56,6 +56,37 @@ fh_sort_entries(FhEntry *entries, Size count)
 	radix_sort(entries, count, 32);
 }
 
+/* Merge sorted others into count sorted entries, after which there is room for them. */
+void
+fh_merge_entries(FhEntry *entries, int count, const FhEntry *others, int nothers)
+{
+	for (; nothers > 0 && count > 0; nothers--)
+	{
+		FhEntry		other = others[nothers - 1];
+
+		for (; count > 0 && fh_entry_compare(&entries[count - 1], &other) > 0; count--)
+			entries[count - 1 + nothers] = entries[count - 1];
+		entries[count - 1 + nothers] = other;
+	}
+	memcpy(entries, others, nothers * sizeof(FhEntry));
+}
+
+/* Sort count entries, of which the first nsorted are in order already. */
+void
+fh_finish_sorting(FhEntry *entries, int nsorted, int count)
+{
+	int			nrest = count - nsorted;
+	FhEntry    *rest;
+
+	fh_sort_entries(entries + nsorted, nrest);
+	if (nsorted == 0 || nrest == 0 || fh_entry_compare(&entries[nsorted - 1], &entries[nsorted]) <= 0)
+		return;
+
+	rest = memcpy(palloc(nrest * sizeof(FhEntry)), entries + nsorted, nrest * sizeof(FhEntry));
+	fh_merge_entries(entries, nsorted, rest, nrest);
+	pfree(rest);
+}
+
 /* Sort hashes, drop the repeats, and return how many are left. */
 Size
 fh_sort_distinct_hashes(uint32 *hashes, Size count)

@@ -122,6 +122,8 @@ find_candidates(FhInsertCheck *check, FhOwners owners)
 		fh_find(index, owners, hash, from, true, true, &found);
 		if (unlikely(found.count > 0))
 			classify_matches(check, owners, &found, &liveness);
+		if (check->candidates.count > 0 && may_skip_comparison(check))
+			break;
 		from = found.high + 1;
 	} while (found.high < FH_LAST_TID);
 	fx_end_liveness_check(&liveness);

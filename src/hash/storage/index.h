@@ -72,6 +72,7 @@ typedef struct FhIndex
 	BufferAccessStrategy strategy;
 	BlockNumber freed;			/* pages freed through this handle */
 	bool		has_shed;		/* it has taken dead entries from a bucket */
+	bool		has_merged;		/* it has written new entries as lists */
 } FhIndex;
 
 /* Note entries added to chains or the buffer, or removed from them. */

@@ -65,7 +65,17 @@ slots_fit(const FhMeta *meta, BlockNumber first, uint32 count)
 static int64
 max_plausible_entries(const FhMeta *meta)
 {
-	return 4 * FH_CAPACITY * ((int64) meta->nblocks + 256);
+	return 4 * (fh_is_packed(meta) ? FH_MAX_LISTED : FH_CAPACITY) * ((int64) meta->nblocks + 256);
+}
+
+/* Check the estimate of what lists save, or that there is none. */
+static void
+check_saving(FhIndex *index, const FhMeta *meta)
+{
+	if (fh_is_packed(meta) ? meta->saving >= FH_SAVING_SCALE || meta->sampled_entries < 0 :
+		meta->saving != 0 || meta->sampled_entries != 0)
+		fh_corrupt(index, FH_META_BLOCK, "A saving of %u at %lld entries does not fit features 0x%X.",
+				   meta->saving, (long long) meta->sampled_entries, meta->features);
 }
 
 /* Check that no block is set aside twice, and return the number of slots. */
@@ -156,6 +166,7 @@ copy_meta(FhIndex *index, Buffer buffer)
 				   "The metapage counts %lld entries, %lld of them dead.",
 				   (long long) meta->entries, (long long) meta->dead);
 
+	check_saving(index, meta);
 	check_buffer(index, meta);
 
 	copy_steps(index, meta, FH_BUCKET_LEVEL);
@@ -296,6 +307,7 @@ fh_open(FhIndex *index, Relation rel, Relation heap)
 	index->strategy = NULL;
 	index->freed = 0;
 	index->has_shed = false;
+	index->has_merged = false;
 	if (unlikely(!index->state->ready))
 		prepare_state(index);
 }

@@ -111,7 +111,19 @@ fh_check_identity(FhIndex *index, BlockNumber from, Buffer buffer, FhPageKind ki
 				   from, kind_name(kind), owner, head->owner, head->depth);
 }
 
-/* Are pd_lower and pd_upper possible for the page's kind? */
+/* Can a page of this kind have lists, and is there room for those that its header counts? */
+bool
+fh_list_bounds_are_sound(Page page)
+{
+	const FhPageHead *head = fh_head(page);
+	int			size = BLCKSZ - fh_page_end(page);
+
+	return (head->kind == FH_BUCKET || head->kind == FH_OVERFLOW || (head->kind == FH_POSTING && head->depth == 0)) &&
+		head->nlists > 0 && head->nlists <= head->nlisted && head->nlisted <= FH_MAX_LISTED &&
+		size % 8 == 0 && size >= fh_special_size(head->nlists, 0) && fh_plain_room(page) >= 0;
+}
+
+/* Are pd_lower, pd_upper and pd_special possible for the page's kind? */
 static bool
 bounds_are_sound(FhIndex *index, Page page)
 {
@@ -120,13 +132,14 @@ bounds_are_sound(FhIndex *index, Page page)
 
 	if (head->kind == FH_BUCKET || head->kind == FH_OVERFLOW || head->kind == FH_BUFFER)
 		return fh_entry_bounds_are_sound(page);
-	if (used < 0 || ((PageHeader) page)->pd_upper != BLCKSZ)
+	if (!(fh_page_is_plain(page) || fh_list_bounds_are_sound(page)) ||
+		used < 0 || ((PageHeader) page)->pd_upper != fh_page_end(page))
 		return false;
 	if (head->kind == FH_META)
 		return used == fh_meta_size(fh_meta(page));
 	if (head->kind == FH_BITMAP)
 		return used == (int) fh_group_size(&index->state->meta) / 8;
-	if (fh_posting_count(page) > fh_posting_capacity(head->depth))
+	if (fh_posting_count(page) > (head->depth == 0 ? fh_leaf_capacity(page) : FH_INNER_CAPACITY))
 		return false;
 	return head->depth == 0 ? used % sizeof(ItemPointerData) == 0 :
 		used > 0 && used % sizeof(FhBranch) == 0;
@@ -140,8 +153,9 @@ fh_check_bounds(FhIndex *index, Buffer buffer)
 
 	if (!bounds_are_sound(index, page))
 		fh_corrupt(index, BufferGetBlockNumber(buffer),
-				   "The bounds %u and %u are impossible on %s.",
-				   ((PageHeader) page)->pd_lower, ((PageHeader) page)->pd_upper,
+				   "The bounds %u, %u and %d, with %u lists of %u TIDs, are impossible on %s.",
+				   ((PageHeader) page)->pd_lower, ((PageHeader) page)->pd_upper, fh_page_end(page),
+				   fh_head(page)->nlists, fh_head(page)->nlisted,
 				   kind_name(fh_head(page)->kind));
 }
 

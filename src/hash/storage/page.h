@@ -31,6 +31,7 @@ extern Buffer fh_lock_bitmap(FhIndex *index, uint32 group, int mode);
 extern Buffer fh_lock_unused(FhIndex *index, BlockNumber block, int mode, FhLockRank rank);
 extern void fh_check_identity(FhIndex *index, BlockNumber from, Buffer buffer,
 							  FhPageKind kind, uint32 owner, uint32 depth);
+extern bool fh_list_bounds_are_sound(Page page);
 extern void fh_check_bounds(FhIndex *index, Buffer buffer);
 
 /* Does the page lead to no overflow page and no posting tree? */
@@ -40,16 +41,24 @@ fh_page_stands_alone(Page page)
 	return fh_head(page)->next == InvalidBlockNumber && fh_head(page)->flags == 0;
 }
 
-/* Are pd_lower and pd_upper possible for a bucket, overflow or buffer page? */
+/* Does the page's header agree that it has no lists? */
+static inline bool
+fh_page_is_plain(Page page)
+{
+	return fh_page_end(page) == BLCKSZ && fh_head(page)->nlists == 0 && fh_head(page)->nlisted == 0;
+}
+
+/* Are the bounds possible for a bucket, overflow or buffer page? */
 static inline bool
 fh_entry_bounds_are_sound(Page page)
 {
 	int			used = fh_page_used(page);
 
-	return used >= 0 && used <= FH_CAPACITY * (int) sizeof(uint16) &&
+	return (likely(fh_page_is_plain(page)) || fh_list_bounds_are_sound(page)) &&
+		used >= 0 && used <= fh_entry_capacity(page) * (int) sizeof(uint16) &&
 		used % (FH_STRIDE * sizeof(uint16)) == 0 &&
 		((PageHeader) page)->pd_upper ==
-		BLCKSZ - fh_page_span(page) * (int) sizeof(FhBody);
+		fh_page_end(page) - fh_page_span(page) * (int) sizeof(FhBody);
 }
 
 #endif							/* FH_PAGE_H */

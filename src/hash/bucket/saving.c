@@ -1,0 +1,86 @@
+/*-------------------------------------------------------------------------
+ *
+ * saving.c
+ *	  Estimating how much room lists save in the buckets.
+ *
+ * An index grows by the weight of its entries: the room that they take once they
+ * are packed.  An insert cannot tell what its entry will weigh, and the pages in
+ * use say little, as a bucket is packed only when it is full.  So the metapage goes
+ * on counting entries, and has a factor that comes from a sample of the buckets.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "hash/bucket/bucket.h"
+#include "hash/bucket/saving.h"
+#include "hash/storage/link.h"
+#include "hash/storage/meta.h"
+
+/* One bucket in so many is sampled, within these limits. */
+#define SAMPLE_SHARE	8
+#define MIN_SAMPLES		4
+#define MAX_SAMPLES		64
+
+/* Less than this counts as none, so that an index of distinct keys is never sampled. */
+#define MIN_SAVING		(FH_SAVING_SCALE / 64)
+
+/* Return the saving of entries that have the given weight. */
+uint32
+fh_saving_of(double entries, double weight)
+{
+	double		saving = entries > 0 ? FH_SAVING_SCALE * (1 - weight / entries) : 0;
+
+	return saving < MIN_SAVING ? 0 : (uint32) saving;
+}
+
+/* Return the saving in a sample of the buckets, if they were packed.  No page may be locked. */
+uint32
+fh_sample_saving(FhIndex *index)
+{
+	uint32		nbuckets = index->state->meta.nbuckets;
+	uint32		samples = Min(Max(nbuckets / SAMPLE_SHARE, MIN_SAMPLES), Min(nbuckets, MAX_SAMPLES));
+	FhBucket	bucket = {0};
+	double		entries = 0;
+	double		weight = 0;
+
+	for (uint64 i = 0; i < samples; i++)
+	{
+		uint32		number = fh_bucket_at_rank(nbuckets, i * nbuckets / samples);
+		Buffer		buffer = fh_lock_bucket(index, fh_bucket_first_hash(number), BUFFER_LOCK_SHARE);
+
+		fh_bucket_load(index, buffer, &bucket);
+		fx_release_page(buffer);
+		CHECK_FOR_INTERRUPTS();
+
+		fh_bucket_sort(&bucket);
+		entries += bucket.nentries;
+		weight += fh_weigh_entries(bucket.entries, bucket.nentries);
+	}
+	fh_bucket_release(&bucket);
+
+	return fh_saving_of(entries, weight);
+}
+
+/* Sample a packed index, and record its saving on the metapage.  No page may be locked. */
+void
+fh_update_saving(FhIndex *index)
+{
+	uint32		saving = fh_sample_saving(index);
+	Buffer		buffer = fh_lock_meta(index, BUFFER_LOCK_EXCLUSIVE);
+	FhMeta	   *copy = &index->state->meta;
+	FhMeta	   *meta = fh_meta(BufferGetPage(buffer));
+	FxWal		wal;
+	FxWalBlock *block;
+
+	Assert(fh_is_packed(meta));
+	fx_wal_begin(&wal, index->rel);
+	block = fx_wal_add(&wal, buffer);
+	fx_wal_enter(&wal);
+	copy->sampled_entries = meta->sampled_entries = meta->entries;
+	copy->saving = meta->saving = saving;
+	fx_wal_range(block, &meta->sampled_entries, sizeof(meta->sampled_entries));
+	fx_wal_range(block, &meta->saving, sizeof(meta->saving));
+	fx_wal_finish(&wal);
+	fx_release_page(buffer);
+}
