@@ -1,5 +1,6 @@
 -- Entries pass through the write buffer, and are found wherever they are.
 \i sql/hash_helpers.psql
+SET fasthash.debug_pack = off;
 SET fasthash.batch_memory = 0;
 
 -- Single rows fill the buffer, move on by the dozen, and are counted once.

@@ -2,6 +2,7 @@
 -- Splits, the insert counter, and overflow pages.
 --
 \i sql/hash_helpers.psql
+SET fasthash.debug_pack = off;
 SET fasthash.batch_memory = 0;
 
 CREATE TABLE t (k int8) WITH (autovacuum_enabled = off);
@@ -99,6 +100,7 @@ DELETE FROM t;
 VACUUM (INDEX_CLEANUP ON) t;
 SELECT entries, counted_entries, overflow_pages, free_pages > 20 AS freed FROM fasthash_stats('i');
 \c
+SET fasthash.debug_pack = off;
 SET fasthash.batch_memory = 0;
 INSERT INTO t SELECT g % 250 FROM generate_series(1, 79500) g;
 SELECT pg_relation_size('i') = :size AS reused;

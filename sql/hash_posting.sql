@@ -1,7 +1,8 @@
 --
--- Repeated keys.
+-- Repeated keys, in an index that is not packed.
 --
 \i sql/hash_helpers.psql
+SET fasthash.debug_pack = off;
 SET fasthash.batch_memory = 0;
 
 CREATE TABLE t (k int, v int) WITH (autovacuum_enabled = off);

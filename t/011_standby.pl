@@ -30,12 +30,13 @@ sub open_reader
 	return $reader;
 }
 
-# The rows of the cursor's key stay in the bucket, move to a posting tree, or
-# have one of several leaves from the start.
+# The rows of the cursor's key stay in the bucket, move to a posting tree from
+# one list or from several, or have a tree from the start.
 for my $case (
 	[ fasthash => 300, 'g' ],
 	[ fasthash => 300, 'g % 2 * g' ],
 	[ fasthash => 3000, 'g % 2 * g' ],
+	[ fasthash => 5000, 'g % 2 * g' ],
 	[ fastbtree => 3000, 'g % 2 * g' ])
 {
 	my ($method, $rows, $key) = @$case;

@@ -9,7 +9,8 @@ use Test::More;
 my $node = new_primary('node');
 need_fault_points($node);
 
-# Each of these indexes has hundreds of buckets, or dozens of posting leaves.
+# Each of these indexes has hundreds of buckets, or dozens of posting leaves, which
+# takes fewer rows if they are not packed.
 $node->safe_psql(
 	'postgres', q{
 	CREATE TABLE spread AS SELECT g::bigint k, 0 v FROM generate_series(1, 20000) g;
@@ -17,7 +18,9 @@ $node->safe_psql(
 	CREATE TABLE pairs AS TABLE spread;
 	CREATE INDEX pairs_k ON pairs USING fasthash (v, k) WITH (fillfactor = 10);
 	CREATE TABLE repeated AS SELECT 0::bigint k, g v FROM generate_series(1, 80000) g;
+	SET fasthash.debug_pack = off;
 	CREATE INDEX repeated_k ON repeated USING fasthash (k);
+	RESET fasthash.debug_pack;
 	CREATE TABLE empty (k bigint);
 	CREATE INDEX empty_k ON empty USING fasthash (k) WITH (fillfactor = 10);
 	DELETE FROM spread WHERE k = 1;

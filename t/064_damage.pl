@@ -25,7 +25,7 @@ my @cases = (
 	[ meta => features => 0, qr/seeded columns 0x1 do not fit/ ],
 	[ meta => seeded_columns => 0, qr/seeded columns 0x0 do not fit/ ],
 	[ meta => seeded_columns => 3, qr/seeded columns 0x3 do not fit/ ],
-	[ meta => features => 4, qr/uses features 0x4/ ],
+	[ meta => features => 8, qr/uses features 0x8/ ],
 	[ meta => features => 3 ],
 	[ meta => nbuffers => 0 ],
 	[ meta => nbuffers => 100 ],
@@ -38,6 +38,7 @@ my @cases = (
 	[ meta => nblocks => 3 ],
 	[ meta => entries => -1 ],
 	[ meta => entries => 1 << 40 ],
+	[ meta => saving => 1 ],
 	[ bitmap => owner => 1 ],
 	[ bitmap => lower => 8000 ],
 	[ bitmap => bits => 0 ],
@@ -117,6 +118,25 @@ my @cases = (
 			[ $_ => 'the file cut off before it' => sub { $_[0]->cut($_[1]) } ]
 		} qw(meta bucket overflow)));
 
+# These are of packed indexes, and but for the first of pages that have lists.
+my $first_packed = @cases;
+push @cases, [ meta => saving => 1 << 16 ], [ bucket => special => 8 ],
+  [ bucket => nlists => 0 ], [ bucket => nlisted => 8000 ], [ leaf => nlists => 4000 ],
+  [ leaf => nlisted => 4201 ], [ leaf => special => 8192 ],
+  [ leaf => 'a list of zeros' => sub { $_[0]->overwrite($_[1], 8140, "\0" x 52) } ];
+for my $case (
+	[ bucket => tag => 0 ],
+	[ bucket => nbytes => 60000 ],
+	[ bucket => ntids => 0 ],
+	[ leaf => hash_high => 1 ],
+	[ leaf => ntids => 255 ])
+{
+	my ($kind, $field, $value) = @$case;
+
+	push @cases,
+	  [ $kind => "a list's $field = $value" => sub { $_[0]->set_list($_[1], $field, $value) } ];
+}
+
 sub pick
 {
 	my @choices = @_;
@@ -166,8 +186,17 @@ sub buffer_pages
 	return $wanted ? 2 : 0;
 }
 
-# Each index has a posting tree of three leaves, a chain, a bucket that a split
-# made, and dead rows in all of them.
+# Every third random case is packed, too.
+sub is_packed
+{
+	my ($number) = @_;
+
+	return $number <= $#cases ? $number >= $first_packed : $number % 3 == 0;
+}
+
+# Unless it is packed, each index has a posting tree of three leaves,
+# a chain, a bucket that a split made, and dead rows in all of them.  If it is, it
+# has lists in a bucket and in a leaf.
 $node->safe_psql(
 	'postgres',
 	define_neighbors() . q{
@@ -182,6 +211,8 @@ $node->safe_psql(
 	map {
 		qq{
 		CREATE TABLE t$_ AS TABLE model;
+		INSERT INTO t$_ SELECT 0, 2000 FROM generate_series(1, @{[ is_packed($_) ? 1500 : 0 ]});
+		SET fasthash.debug_pack = @{[ is_packed($_) ? 'on' : 'off' ]};
 		SET fasthash.debug_buffer_pages = @{[ buffer_pages($_) ]};
 		CREATE INDEX i$_ ON t$_ USING fasthash (k);
 		INSERT INTO t$_ SELECT -g, g FROM generate_series(201, 900) g;
@@ -202,13 +233,15 @@ for my $number (@numbers)
 	if ($number <= $#cases)
 	{
 		my ($kind, $what, $value, $message) = @{ $cases[$number] };
-		my ($block) = grep { $kind ne 'bucket' || $file->get($_, 'next') != 0xFFFFFFFF }
-		  $file->blocks_of_kind($kind);
+		my ($block) = grep {
+			$kind ne 'bucket'
+			  || (is_packed($number) ? $file->get($_, 'nlists') : $file->get($_, 'next') != 0xFFFFFFFF)
+		} $file->blocks_of_kind($kind);
 
 		ref $value
 		  ? $value->($file, $block)
 		  : $file->set($block, $what, $value eq 'self' ? $block : $value);
-		$names[$number] = "$kind page, $what" . (ref $value ? '' : " = $value");
+		$names[$number] = (is_packed($number) ? 'packed ' : '') . "$kind page, $what" . (ref $value ? '' : " = $value");
 
 		# Where two pages disagree, the error names both.
 		$expected[$number] = $message

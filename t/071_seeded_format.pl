@@ -58,8 +58,8 @@ sub seeding
 
 $node->stop;
 is_deeply(seeding('kept'), [ 0, 0 ], 'a database at 1.0 makes the files of 1.0');
-is_deeply(seeding('rebuilt'), [ 1, 0b11 ], 'REINDEX seeds an index');
-is_deeply(seeding('mixed_key'), [ 1, 0b11011 ], 'each column has its own choice');
+is_deeply(seeding('rebuilt'), [ 0b101, 0b11 ], 'REINDEX seeds and packs an index');
+is_deeply(seeding('mixed_key'), [ 0b101, 0b11011 ], 'each column has its own choice');
 
 gunzip('t/data/seeded/mixed_key.gz' => $paths{mixed_key}) or die $GunzipError;
 $node->start;

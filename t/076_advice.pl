@@ -49,7 +49,7 @@ sub follow
 		my ($index, $estimate, $size, $switched) = split /\|/;
 
 		note sprintf '%s: estimate / size = %.3f', $index, $estimate / $size;
-		ok($switched eq 't' && abs($estimate / $size - 1) <= 0.15, "$name: $index")
+		ok($switched eq 't' && abs($estimate - $size) <= 0.15 * $size + 2 * 8192, "$name: $index")
 		  or diag $_;
 	}
 	is( $node->safe_psql(
@@ -86,7 +86,7 @@ my %expected = (
 	: $key,
 	orders_pkey => $key,
 	orders_placed => qr/^keep.*by range/,
-	orders_shop => qr/^keep.*about 50 times/,
+	orders_shop => $random,
 	orders_user => qr/$random.*ORDER BY/,
 	requests_token => qr/$random.*lack a column/,
 	users_email => $random,
@@ -94,7 +94,7 @@ my %expected = (
 	users_pkey => $key,
 	users_prefix => qr/^keep.*operator class/,
 	users_referred => $random,
-	users_referrer => qr/^keep.*50% of its rows/,
+	users_referrer => $random,
 	users_score => qr/^keep.*by range/);
 my %advice = map { split /\|/, $_, 2 } split /\n/,
   $node->safe_psql('shop',
@@ -121,7 +121,7 @@ is( $node->safe_psql(
 	'statistics that pg_stats hides from a role are not used for it');
 
 is( follow('shop', 100000, 'application'),
-	$keys_can_switch ? 9 : 7,
+	$keys_can_switch ? 11 : 9,
 	'the application has its indexes switched');
 
 # The kinds of keys in the benchmarks.  A hash index is switched whatever its keys.
@@ -132,6 +132,7 @@ my %kinds = (
 	ascending => [ hash => 'i' ],
 	half_one_key => [ hash => 'CASE WHEN i % 2 = 0 THEN 0 ELSE i END' ],
 	ten_keys => [ hash => 'i % 10' ],
+	scattered_20 => [ btree => 'abs(hashint8(i)) % 3000' ],
 	runs_of_20 => [ hash => 'i / 20' ],
 	runs_of_200 => [ hash => 'i / 200' ],
 	runs_of_500 => [ hash => 'i / 500' ]);

@@ -34,9 +34,9 @@ is( query(
 		         format_version, features, reindex_would_shrink
 		  FROM fasthash_indexes ORDER BY index::text}),
 	join("\n",
-		't_hash|t|fasthash|t|t|120000|{fillfactor=80}|1|{seeded}|f',
-		't_often|t|fasthash|t|t|120000||1|{seeded}|f',
-		't_some|t|fasthash|t|t|120000||1|{seeded}|f',
+		't_hash|t|fasthash|t|t|120000|{fillfactor=80}|1|{seeded,packed}|f',
+		't_often|t|fasthash|t|t|120000||1|{seeded,packed}|f',
+		't_some|t|fasthash|t|t|120000||1|{seeded,packed}|f',
 		't_tree|t|fastbtree|t|t|120000||4|{}|f'),
 	'the view describes new indexes');
 is( query(
@@ -63,10 +63,19 @@ my $shrinking = q{
 my $size = q{SELECT pg_indexes_size('t')};
 my $before = query($size);
 is( query($shrinking),
-	't_hash t_often t_some t_tree',
+	't_hash t_tree',
 	'after a mass delete, REINDEX is due');
 is(query("REINDEX TABLE t; $shrinking"), '', 'and then no longer');
-cmp_ok(query($size), '<', $before / 10, 'as it has shrunk them');
+cmp_ok(query($size), '<', $before / 8, 'as it has shrunk them');
+
+my $repeats = query(
+	qq{CREATE TABLE old AS SELECT g AS k, g % 5000 AS often FROM generate_series(1, 120000) g;
+	   SET fasthash.debug_pack = off;
+	   CREATE INDEX old_k ON old USING fasthash (k);
+	   CREATE INDEX old_often ON old USING fasthash (often);
+	   RESET fasthash.debug_pack;
+	   $shrinking; REINDEX TABLE old; $shrinking; DROP TABLE old});
+is($repeats =~ s/\n\z//r, 'old_often', 'it is due for repeated keys that are not packed');
 
 # One of each that cannot be read, and a damaged partition in each method.
 query(

@@ -1,5 +1,6 @@
-# Keys that repeat as a foreign key does, where btree's deduplication shines:
-# the size of the index, and the WAL of new rows after a checkpoint.
+# Keys that repeat as a foreign key does, where btree deduplicates and fasthash packs:
+# the size of the index, reading a key's rows, COPY, and the WAL of new rows after a
+# checkpoint.
 
 use strict;
 use warnings FATAL => 'all';
@@ -13,23 +14,71 @@ use Bench::Server;
 my $rows = rows(1 / 8);
 
 # Sizes do not vary, and a single time would say little, so only sizes are kept.
-for my $times (1, 2, 5, 20, 100, 450, 1000)
+for my $type (qw(int8 uuid))
 {
-	my $kind = int($rows / $times) . ' values';
+	for my $order (qw(scattered together))
+	{
+		for my $times (2, 5, 20, 100, 450, 5000)
+		{
+			my $kind = "$type $order $times of $rows";
+
+			compare(
+				"$type $order, loaded, by rows a key",
+				[qw(btree fasthash)],
+				sub {
+					my ($contender) = @_;
+					my %loaded = measure_load($contender, $kind, $rows);
+					my %built = measure_build($contender, table_of($contender), $rows);
+
+					record("$type $order, built, by rows a key", $times, $contender, %built{bytes_per_row});
+
+					# A btree gets its rows one by one anyway.
+					my %singly = $contender eq 'btree' ? %loaded : measure_load('fasthash unbatched', $kind, $rows);
+					record("$type $order, row by row, by rows a key", $times, $contender, %singly{bytes_per_row});
+					return %loaded{bytes_per_row};
+				},
+				point => $times,
+				repeats => 1);
+		}
+	}
+}
+
+for my $order (qw(scattered together))
+{
+	for my $times (20, 5000)
+	{
+		my $kind = "int8 $order $times of $rows";
+		my $probes = key_table('ascending int8', 1, int($rows / $times));
+
+		for my $contender (qw(btree fasthash))
+		{
+			my $table = create_table($contender, 'int8');
+
+			sql("INSERT INTO $table SELECT k FROM " . key_table($kind, 1, $rows), "VACUUM (FREEZE, ANALYZE) $table");
+			create_index($contender);
+		}
+		compare(
+			"$order, reading all rows, by rows a key",
+			[qw(btree fasthash)],
+			sub {
+				my %result = measure_lookups($_[0], $probes, $rows);
+
+				return (ns_per_row => $result{ns_per_row} / $times);
+			},
+			point => $times,
+			repeats => 5);
+	}
 
 	compare(
-		'loaded, by rows a key',
-		[qw(btree hash fasthash)],
+		"$order, COPY of 20 rows a key",
+		[ 'btree', 'fasthash not packed', 'fasthash' ],
 		sub {
 			my ($contender) = @_;
-			my %loaded = measure_load($contender, $kind, $rows);
-			my %built = measure_build($contender, table_of($contender), $rows);
 
-			record('built, by rows a key', $times, $contender, %built{bytes_per_row});
-			return %loaded{bytes_per_row};
+			return with_settings([ 'fasthash.debug_pack = ' . ($contender =~ /not packed/ ? 'off' : 'on') ],
+				sub { measure_load($contender, "int8 $order 20 of $rows", $rows, copy => 1) });
 		},
-		point => $times,
-		repeats => 1);
+		repeats => 5);
 }
 
 # Each parent has 20 children, which arrive together.  btree puts the new ones

@@ -116,6 +116,27 @@ mutation buffer-generation-ignored buffer_marks hash/bucket/lookup.h \
 mutation bucket-generation-ignored buffer_marks hash/bucket/lookup.h \
 	'fh_page_is_unchanged(matches->bucket, owners.bucket)' 'true'
 
+# Lists.
+mutation list-end-unchecked 074 hash/format/list.c \
+	'number >> code.offset_bits <= MaxBlockNumber' 'true'
+mutation list-item-trusted 064 hash/format/layout.h \
+	'list->count > 0 && ' ''
+mutation list-marks-misplaced hash_packed hash/bucket/lookup.c \
+	'mark_if_among(marks, list.first + i,' 'mark_if_among(marks, i,'
+mutation list-range-not-cut hash_packed hash/bucket/lookup.c \
+	'matches->high = Min(matches->high, bound - 1);' 'return;'
+mutation list-not-clipped hash_packed hash/bucket/lookup.c \
+	'if (tids[i] < matches->low)' 'if (false)'
+mutation leaf-merge-unsorted hash_packed hash/bucket/posting_insert.c \
+	'fh_merge_entries(merged, leaf.count, entries, count);' \
+	'memcpy(merged + leaf.count, entries, count * sizeof(FhEntry));'
+mutation growth-by-entries hash_packed hash/bucket/split.c \
+	'meta->dead, meta->saving)' 'meta->dead, 0)'
+mutation saving-unlogged 010 hash/bucket/saving.c \
+	'fx_wal_range(block, &meta->saving, sizeof(meta->saving));' ''
+mutation packed-before-update 071 hash/build/build.c \
+	'extension.before_1_2' 'false'
+
 # These fail by the assertions of base/locks.h alone.
 mutation user-code-under-lock unique_upsert hash/rows/unique.c \
 	$'fh_release_owners(owners);\n\t\tverdict = compare_candidates(&check);' \

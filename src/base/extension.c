@@ -19,6 +19,7 @@
 #include "catalog/pg_extension.h"
 #include "catalog/pg_proc.h"
 #include "commands/extension.h"
+#include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/fmgroids.h"
 #include "utils/syscache.h"
@@ -43,7 +44,11 @@ fx_find_extension(FxExtension *extension)
 	if (found)
 	{
 		const FormData_pg_extension *form = (Form_pg_extension) GETSTRUCT(tuple);
+		bool		isnull;
+		char	   *version = TextDatumGetCString(heap_getattr(tuple, Anum_pg_extension_extversion,
+															   RelationGetDescr(catalog), &isnull));
 
+		extension->before_1_2 = strcmp(version, "1.0") == 0 || strcmp(version, "1.1") == 0;
 		extension->oid = form->oid;
 		extension->schema = form->extnamespace;
 		extension->owner = form->extowner;

@@ -15,6 +15,7 @@ typedef struct FxExtension
 	Oid			oid;
 	Oid			schema;
 	Oid			owner;
+	bool		before_1_2;		/* ALTER EXTENSION UPDATE is still to come */
 } FxExtension;
 
 extern bool fx_find_extension(FxExtension *extension);

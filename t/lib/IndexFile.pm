@@ -20,12 +20,15 @@ my %kinds = (
 my %fields = (
 	lower => [ 12, 'S' ],
 	upper => [ 14, 'S' ],
+	special => [ 16, 'S' ],
 	kind => [ 24, 'S' ],
 	flags => [ 26, 'S' ],
 	owner => [ 28, 'L' ],
 	next => [ 32, 'L' ],
 	depth => [ 36, 'L' ],
-	spare => [ 44, 'L' ],
+	nlists => [ 44, 'S' ],
+	nlisted => [ 46, 'S' ],
+	spare => [ 48, 'L' ],
 
 	magic => [ 64, 'L' ],
 	version => [ 68, 'L' ],
@@ -44,6 +47,8 @@ my %fields = (
 	base_buffer_block => [ 128, 'L' ],
 	nbuffers => [ 132, 'L' ],
 	row_shape => [ 136, 'Q' ],
+	sampled_entries => [ 144, 'q' ],
+	saving => [ 152, 'L' ],
 
 	bits => [ 64, 'C' ],
 
@@ -118,6 +123,16 @@ sub set
 	my ($offset, $format) = @{ $fields{$field} };
 
 	$self->overwrite($block, $offset, pack $format, $value);
+}
+
+# Overwrite the tag of a page's first list, or a field of that list's item.
+sub set_list
+{
+	my ($self, $block, $field, $value) = @_;
+	my %place = (hash_high => 0, nbytes => 2, ntids => 4);
+	my $offset = $field eq 'tag' ? 0 : 2 * $self->get($block, 'nlists') + $place{$field};
+
+	$self->overwrite($block, $self->get($block, 'special') + $offset, pack 'S', $value);
 }
 
 sub field_names

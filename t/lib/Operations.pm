@@ -61,6 +61,7 @@ my $mark_dead = q{
 #   before, after  SQL to run before and after index i is built on t (k, v)
 #   method         that index's, if not fasthash
 #   fillfactor     likewise, if not 100
+#   pack           'on' for a packed index; the default is the format of 1.1
 #   buffer_pages   the size of its write buffer, if it must have one
 #   action         SQL that performs the operation
 #   rows           how many rows t has before the action, and after it
@@ -184,6 +185,83 @@ sub operations
 			points => [qw(buffer-vacuumed)],
 		},
 		{
+			name => 'packing of a bucket and a leaf',
+			pack => 'on',
+			action => singly(rows_of('greatest(g % 100 - 94, 0)', 7000)),
+			rows => [ 0, 7000 ],
+			counters => [qw(postings_created)],
+			points => [],
+		},
+		{
+			name => 'merge into lists',
+			pack => 'on',
+			before => rows_of('g % 10', 500),
+			action => rows_of('greatest(g % 100 - 90, 0)', 5000),
+			rows => [ 500, 5500 ],
+			counters => [qw(postings_created batch_flushes)],
+			points => [qw(page-claimed hash-flush)],
+		},
+		{
+			name => 'split of a packed bucket',
+			pack => 'on',
+			before => rows_of('g % 100', 2000),
+			after => 'ALTER INDEX i SET (fillfactor = 10);',
+			action => rows_of('g % 100', 400),
+			rows => [ 2000, 2400 ],
+			counters => [qw(splits)],
+			points => [],
+		},
+		{
+			name => 'growth of a packed tree',
+			pack => 'on',
+			before => rows_of(7, 4100),
+			action => rows_of(7, 5500),
+			rows => [ 4100, 9600 ],
+			counters => [qw(overflow_claims)],
+			points => [qw(page-claimed)],
+		},
+		{
+			name => 'shedding from lists',
+			pack => 'on',
+			before => rows_of(7, 1000),
+			after => "DELETE FROM t WHERE v > 100; $mark_dead",
+			action => rows_of(7, 1000),
+			rows => [ 100, 1100 ],
+			counters => [qw(entries_shed)],
+			points => [qw(lists-thinned)],
+		},
+		{
+			name => 'VACUUM of a packed chain',
+			pack => 'on',
+			before => 'INSERT INTO t SELECT k, g FROM neighbors, generate_series(1, 3000) g WHERE n <= 3;',
+			after => 'DELETE FROM t WHERE v % 100 <> 0;',
+			action => $vacuum,
+			rows => [ 90, 90 ],
+			counters => [qw(overflow_frees)],
+			points => [qw(lists-thinned)],
+		},
+		{
+			name => 'VACUUM of a packed tree',
+			pack => 'on',
+			before => rows_of(7, 9000),
+			after => 'DELETE FROM t WHERE v % 100 <> 0;',
+			action => $vacuum,
+			rows => [ 90, 90 ],
+			counters => [qw(postings_dissolved overflow_frees)],
+			points => [],
+		},
+		{
+			name => 'move to a packed bucket',
+			pack => 'on',
+			buffer_pages => 1,
+			before => rows_of('g % 10', 2000),
+			after => singly(rows_of('g % 10', 800)),
+			action => rows_of(7, 1),
+			rows => [ 2800, 2801 ],
+			counters => [qw(entries_moved)],
+			points => [],
+		},
+		{
 			name => 'flush of a fastbtree batch',
 			method => 'fastbtree',
 			before => rows_of('g', 1000),
@@ -203,7 +281,7 @@ sub setup_sql
 {
 	my ($operation) = @_;
 	my %setting =
-	  (before => '', after => '', method => 'fasthash', fillfactor => 100, %$operation);
+	  (before => '', after => '', method => 'fasthash', fillfactor => 100, pack => 'off', %$operation);
 	my $buffer_pages = $setting{buffer_pages} // 'DEFAULT';
 
 	return qq{
@@ -212,6 +290,7 @@ sub setup_sql
 		SET fasthash.debug_seed = 1;
 		SET fasthash.debug_group_shift = 6;
 		SET fasthash.debug_buffer_pages = $buffer_pages;
+		SET fasthash.debug_pack = $setting{pack};
 		DROP TABLE IF EXISTS t;
 		CREATE TABLE t (k bigint, v int);
 		$setting{before}

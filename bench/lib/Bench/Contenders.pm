@@ -34,6 +34,7 @@ my @contenders = (
 	'hash' => { method => 'hash' },
 	'hash exclusion' => { method => 'hash', exclusion => 1 },
 	'fasthash unbatched' => { method => 'fasthash', settings => \@unbatched },
+	'fasthash not packed' => { method => 'fasthash' },
 	'fasthash' => { method => 'fasthash' },
 	'fasthash batch_unique' => { method => 'fasthash', settings => \@batch_unique },
 	'fasthash buffered' => { method => 'fasthash', with => 'write_buffer = on' },

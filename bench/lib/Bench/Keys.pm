@@ -41,13 +41,24 @@ my %kinds = (
 
 # Return a kind's type and expression.  Besides those above, "N values" has the
 # numbers below N equally often in scattered order, and "runs of N" has
-# ascending numbers, each N times in a row.
+# ascending numbers, each N times in a row.  "TYPE scattered N of ROWS" has a key,
+# from 1 up, for each N of so many rows, at random places; with "together" they are
+# neighbors.
 sub definition
 {
 	my ($kind) = @_;
 
 	return (int8 => "i * 2654435761 % $1") if $kind =~ /^(\d+) values$/;
 	return (int8 => "i / $1") if $kind =~ /^runs of (\d+)$/;
+	if (my ($type, $order, $times, $rows) = $kind =~ /^(\w+) (scattered|together) (\d+) of (\d+)$/)
+	{
+		# Each round through the keys is shifted at random, and so has each key once.
+		my $keys = int($rows / $times);
+		my $number = $order eq 'together' ? "1 + (i - 1) / $times % $keys"
+		  : "1 + (i * 2654435761 + abs(hashint8((i - 1) / $keys)::int8)) % $keys";
+
+		return ($type => $type eq 'uuid' ? "md5(($number)::text)" : $number);
+	}
 	return @{ $kinds{$kind} };
 }
 

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "base/extension.h"
 #include "base/method.h"
 #include "base/state.h"
 #include "commands/progress.h"
@@ -48,6 +49,18 @@ fh_build_phase_name(int64 phase)
 }
 
 /*
+ * Is a new index to be packed?  Not before the extension is updated, as a standby
+ * may still have a library that cannot read it.
+ */
+static bool
+may_pack(void)
+{
+	FxExtension extension;
+
+	return fh_debug_pack && !(fx_find_extension(&extension) && extension.before_1_2);
+}
+
+/*
  * Fill in those fields of a new index's metapage that do not depend on its
  * entries.  The seed is random, so nobody can tell which keys will share a
  * hash or a bucket.  This locks any row types of the keys until commit.
@@ -63,7 +76,7 @@ begin_meta(FhMeta *meta, Relation index)
 	meta->seed = fh_debug_seed ? (uint32) fh_debug_seed : pg_prng_uint32(&pg_global_prng_state);
 	meta->seeded_columns = fh_choose_seeded_columns(index);
 	meta->features = meta->seeded_columns != 0 ? FH_FEATURE_SEEDED : 0;
-	if (fh_debug_pack)
+	if (may_pack())
 		meta->features |= FH_FEATURE_PACKED;
 	meta->row_shape = fx_lock_row_shape(index);
 	meta->extras = meta->row_shape != 0 ? FH_EXTRA_ROW_SHAPE : 0;

@@ -22,6 +22,11 @@ CREATE INDEX items_1 ON items USING fastbtree ((k + 1));
 CREATE INDEX items_2 ON items USING fastbtree (id);
 CREATE INDEX items_3 ON items ((k + 2));
 
+-- The others are packed.
+SET fasthash.debug_pack = off;
+CREATE INDEX items_5 ON items USING fasthash ((k + 4)) WITH (fillfactor = :fillfactor);
+RESET fasthash.debug_pack;
+
 -- These are rebuilt all the time, which would hide damage to the others.
 CREATE INDEX rebuilt_0 ON items USING fasthash ((k + 10));
 CREATE INDEX rebuilt_1 ON items USING fastbtree ((k + 11));

@@ -1,0 +1,19 @@
+-- The table and index of the file in this directory, which is frozen.
+--
+-- lines_k.gz is that index as version 1.2 wrote it from this script, in the way of
+-- ../format_1.  It has lists on bucket pages, on an overflow page and on posting
+-- leaves: of neighboring rows, of scattered ones and of one row, with plain entries
+-- and a pointer beside them.
+
+SET fasthash.debug_seed = 20261229;
+SET fasthash.debug_group_shift = 6;
+SET fasthash.batch_memory = 0;
+
+CREATE UNLOGGED TABLE lines (k int8, v int);
+CREATE INDEX lines_k ON lines USING fasthash (k) WITH (fillfactor = 100);
+INSERT INTO lines
+SELECT CASE WHEN g % 2 = 0 THEN 0 WHEN g % 3 = 0 THEN 1 + g::int8 * g % 23 ELSE -1 - g / 7 END, g
+FROM generate_series(1, 24000) g;
+
+DELETE FROM lines WHERE v % 11 = 0;
+VACUUM (INDEX_CLEANUP ON) lines;
