@@ -5,7 +5,7 @@ setup
 {
 	CREATE TABLE t (k int, v int) WITH (autovacuum_enabled = off);
 	CREATE INDEX i ON t USING fasthash (k);
-	INSERT INTO t SELECT 0, g FROM generate_series(1, 9000) g;
+	INSERT INTO t SELECT 0, g FROM generate_series(1, 12000) g;
 	CREATE TABLE fetched (v int);
 	CREATE FUNCTION take(c refcursor, count int) RETURNS void LANGUAGE plpgsql AS $$
 	DECLARE

@@ -91,6 +91,14 @@ TABLE shape;
 SELECT pg_temp.agreed('SELECT * FROM t WHERE k IN (1, 2, 256, 257, 1000, 20000)');
 DROP TABLE t CASCADE;
 
+-- A unique check finds the one live version among lists of dead ones.
+CREATE TEMP TABLE t AS SELECT 1 AS k, 0 AS v;
+CREATE UNIQUE INDEX i ON t USING fasthash (k);
+CREATE INDEX ON t (v);
+DO $$ BEGIN FOR n IN 1 .. 900 LOOP UPDATE t SET v = n WHERE k = 1; END LOOP; END $$;
+INSERT INTO t VALUES (1, 0);
+DROP TABLE t;
+
 -- Growth follows the keys: it resumes when distinct ones follow repeated ones.
 CREATE TEMP TABLE t AS SELECT g / 100 AS k FROM generate_series(1, 30000) g;
 CREATE INDEX i ON t USING fasthash (k);

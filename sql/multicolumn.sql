@@ -10,7 +10,7 @@ CREATE TABLE t (id serial, a int, b text, c int8) WITH (autovacuum_enabled = off
 CREATE INDEX t_abc ON t USING fasthash (a, b, c);
 INSERT INTO t (a, b, c)
 SELECT nullif(g % 50, 49), nullif(g % 37, 36), nullif(g % 3, 2) FROM generate_series(1, 5000) g;
-INSERT INTO t (a, b, c) SELECT 1, '1', 1 FROM generate_series(1, 2000);
+INSERT INTO t (a, b, c) SELECT 1, '1', 1 FROM generate_series(1, 4200);
 ANALYZE t;
 SELECT buckets > 4 AS many_buckets, posting_pages > 0 AS posted FROM fasthash_stats('t_abc');
 

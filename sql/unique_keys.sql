@@ -36,7 +36,10 @@ INSERT INTO t VALUES (1);
 REINDEX INDEX t_k;
 INSERT INTO t VALUES (1);
 
--- One live version among enough dead ones to leave the bucket.
+-- One live version among enough dead ones to leave the bucket, if it is not packed.
+SET fasthash.debug_pack = off;
+REINDEX INDEX t_k;
+RESET fasthash.debug_pack;
 CREATE INDEX t_v ON t (v);
 BEGIN;
 SELECT rise('postings_created',

@@ -131,7 +131,7 @@ my %constraints = (
 my $pages = join ' + ',
   map { "pg_stat_get_xact_blocks_fetched('$_'::regclass)" } qw(t t_pos);
 
-# One key fills a posting tree, and twenty stay in their buckets.
+# One key fills several lists, and each of twenty only one.
 for my $keys (1, 20)
 {
 	my ($btree, undef, $fasthash, $compared) = map {
@@ -156,7 +156,7 @@ for my $keys (1, 20)
 		$fasthash, '<=',
 		1.5 * $btree,
 		"temporary duplicates of $keys keys read $fasthash pages, and $btree in btree");
-	cmp_ok($compared, '<', 2000, 'the rows of a posting tree are not compared')
+	cmp_ok($compared, '<', 2000, 'the rows of a much repeated key are not compared')
 	  if $keys == 1;
 	like($error, qr/ERROR:  duplicate key/, 'those that stay are refused');
 }

@@ -100,8 +100,10 @@ classify_matches(FhInsertCheck *check, FhOwners owners, FhMatches *found, FxLive
 /*
  * List the rows that may have our key.  The caller holds the hash's owners,
  * the first of them exclusively, and keeps them.
+ *
+ * Returns false if the key is deferred, and there are too many rows to be worth it.
  */
-static void
+static bool
 find_candidates(FhInsertCheck *check, FhOwners owners)
 {
 	FhIndex    *index = check->index;
@@ -122,14 +124,13 @@ find_candidates(FhInsertCheck *check, FhOwners owners)
 		fh_find(index, owners, hash, from, true, true, &found);
 		if (unlikely(found.count > 0))
 			classify_matches(check, owners, &found, &liveness);
-		if (check->candidates.count > 0 && may_skip_comparison(check))
-			break;
 		from = found.high + 1;
-	} while (found.high < FH_LAST_TID);
+	} while (found.high < FH_LAST_TID && !(check->candidates.count > 0 && may_skip_comparison(check)));
 	fx_end_liveness_check(&liveness);
 
 	check->cleared.bucket = found.bucket;
 	check->cleared.buffer_page = found.buffer_page;
+	return found.high == FH_LAST_TID;
 }
 
 /*
@@ -234,13 +235,13 @@ fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
 		 * A deferred key may have very many rows until it is checked.  Do not
 		 * compare with each of them at every insert.
 		 */
-		if (unlikely(may_skip_comparison(&check)) &&
-			fh_find_root(index, owners.bucket, entry->hash) != InvalidBlockNumber)
+		if ((unlikely(may_skip_comparison(&check)) &&
+			 fh_find_root(index, owners.bucket, entry->hash) != InvalidBlockNumber) ||
+			!find_candidates(&check, owners))
 		{
 			verdict = FH_MAYBE_DUPLICATE;
 			break;
 		}
-		find_candidates(&check, owners);
 		if (check.candidates.count == 0)
 			break;
 		fh_release_owners(owners);
