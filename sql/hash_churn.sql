@@ -75,8 +75,10 @@ END $$;
 SELECT buckets <= 1 + 2 * pages AS small, posting_pages, overflow_pages, fasthash_verify('i', true)
 FROM fasthash_stats('i'), fasthash_buffer_stats('i');
 
--- A posting leaf sheds, too, rather than split.
+-- A posting leaf sheds, too, rather than split.  It takes fewer rows if it is not packed.
+SET fasthash.debug_pack = off;
 TRUNCATE t;
+RESET fasthash.debug_pack;
 INSERT INTO t SELECT md5('')::uuid, g FROM generate_series(1, 1300) g;
 DELETE FROM t WHERE v <= 500;
 SELECT count(*) FROM t WHERE k = md5('')::uuid;

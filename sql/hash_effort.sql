@@ -30,7 +30,7 @@ ALTER INDEX i SET (fillfactor = 50);
 SELECT pg_temp.mark();
 INSERT INTO t SELECT generate_series(1, 200);
 SELECT pg_temp.rise('batch_flushes') AS flushes, pg_temp.rise('splits') BETWEEN 1 AND 18 AS few_splits;
-INSERT INTO t SELECT generate_series(1, 50000);
+INSERT INTO t SELECT generate_series(100001, 150000);
 SELECT buckets >= counted_entries / (ln(2) * 400) AS caught_up FROM fasthash_stats('i');
 DROP TABLE t;
 
