@@ -120,7 +120,7 @@ my @cases = (
 
 # These are of packed indexes, and but for the first of pages that have lists.
 my $first_packed = @cases;
-push @cases, [ meta => saving => 1 << 16 ], [ bucket => special => 8 ],
+push @cases, [ meta => saving => 1 << 16 ], [ bucket => special => 8184 ],
   [ bucket => nlists => 0 ], [ bucket => nlisted => 8000 ], [ leaf => nlists => 4000 ],
   [ leaf => nlisted => 4201 ], [ leaf => special => 8192 ],
   [ leaf => 'a list of zeros' => sub { $_[0]->overwrite($_[1], 8140, "\0" x 52) } ];

@@ -39,7 +39,7 @@ for my $kind (qw(bucket overflow leaf))
 $node->start;
 
 is(stats($node, 'lines_k')->{leaked_pages}, 0, 'every block is accounted for');
-is(check_index($node, 'lines_k'), 21819, 'every row is found');
+is(check_index($node, 'lines_k'), 27273, 'every row is found');
 
 sql(q{INSERT INTO lines SELECT g % 2 * (g % 999), 1 FROM generate_series(1, 10000) g;
 	  DELETE FROM lines WHERE v > 12000;

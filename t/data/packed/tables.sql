@@ -5,15 +5,16 @@
 -- leaves: of neighboring rows, of scattered ones and of one row, with plain entries
 -- and a pointer beside them.
 
-SET fasthash.debug_seed = 20261229;
+SET fasthash.debug_seed = 20261231;
 SET fasthash.debug_group_shift = 6;
 SET fasthash.batch_memory = 0;
 
 CREATE UNLOGGED TABLE lines (k int8, v int);
 CREATE INDEX lines_k ON lines USING fasthash (k) WITH (fillfactor = 100);
 INSERT INTO lines
-SELECT CASE WHEN g % 2 = 0 THEN 0 WHEN g % 3 = 0 THEN 1 + g::int8 * g % 23 ELSE -1 - g / 7 END, g
-FROM generate_series(1, 24000) g;
+SELECT CASE WHEN g % 3 = 0 THEN 0 WHEN g % 12 < 8 THEN g % 12 WHEN g % 12 = 8 THEN 20 + g::int8 * g % 401
+            ELSE -1 - g / 30 END, g
+FROM generate_series(1, 30000) g;
 
 DELETE FROM lines WHERE v % 11 = 0;
 VACUUM (INDEX_CLEANUP ON) lines;
