@@ -132,7 +132,7 @@ my %kinds = (
 	ascending => [ hash => 'i' ],
 	half_one_key => [ hash => 'CASE WHEN i % 2 = 0 THEN 0 ELSE i END' ],
 	ten_keys => [ hash => 'i % 10' ],
-	scattered_20 => [ btree => 'abs(hashint8(i)) % 3000' ],
+	scattered_20 => [ hash => 'abs(hashint8(i)) % 3000' ],
 	runs_of_20 => [ hash => 'i / 20' ],
 	runs_of_200 => [ hash => 'i / 200' ],
 	runs_of_500 => [ hash => 'i / 500' ]);
