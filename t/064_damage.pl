@@ -134,7 +134,8 @@ for my $case (
 	my ($kind, $field, $value) = @$case;
 
 	push @cases,
-	  [ $kind => "a list's $field = $value" => sub { $_[0]->set_list($_[1], $field, $value) } ];
+	  [ $kind => "a list's $field = $value" =>
+		  sub { $_[0]->set_list($_[1], $field, $value) } ];
 }
 
 sub pick
@@ -235,13 +236,18 @@ for my $number (@numbers)
 		my ($kind, $what, $value, $message) = @{ $cases[$number] };
 		my ($block) = grep {
 			$kind ne 'bucket'
-			  || (is_packed($number) ? $file->get($_, 'nlists') : $file->get($_, 'next') != 0xFFFFFFFF)
+			  || (is_packed($number)
+				? $file->get($_, 'nlists')
+				: $file->get($_, 'next') != 0xFFFFFFFF)
 		} $file->blocks_of_kind($kind);
 
 		ref $value
 		  ? $value->($file, $block)
 		  : $file->set($block, $what, $value eq 'self' ? $block : $value);
-		$names[$number] = (is_packed($number) ? 'packed ' : '') . "$kind page, $what" . (ref $value ? '' : " = $value");
+		$names[$number] =
+			(is_packed($number) ? 'packed ' : '')
+		  . "$kind page, $what"
+		  . (ref $value ? '' : " = $value");
 
 		# Where two pages disagree, the error names both.
 		$expected[$number] = $message

@@ -33,7 +33,8 @@ my $file = IndexFile->load($path);
 is($file->get(0, 'features'), 0b101, 'lists are a feature that a reader must know');
 for my $kind (qw(bucket overflow leaf))
 {
-	ok( (grep { $file->get($_, 'nlists') && $file->get($_, 'lower') > 64 } $file->blocks_of_kind($kind)),
+	ok( (   grep { $file->get($_, 'nlists') && $file->get($_, 'lower') > 64 }
+			  $file->blocks_of_kind($kind)),
 		"some $kind page has lists and plain entries");
 }
 $node->start;

@@ -49,7 +49,7 @@ sub follow
 		my ($index, $estimate, $size, $switched) = split /\|/;
 
 		note sprintf '%s: estimate / size = %.3f', $index, $estimate / $size;
-		ok($switched eq 't' && abs($estimate - $size) <= 0.15 * $size + 2 * 8192, "$name: $index")
+		ok($switched eq 't' && abs($estimate / $size - 1) <= 0.15, "$name: $index")
 		  or diag $_;
 	}
 	is( $node->safe_psql(

@@ -62,9 +62,7 @@ my $shrinking = q{
 	SELECT string_agg(index::text, ' ' ORDER BY index::text) FROM fasthash_indexes WHERE reindex_would_shrink};
 my $size = q{SELECT pg_indexes_size('t')};
 my $before = query($size);
-is( query($shrinking),
-	't_hash t_tree',
-	'after a mass delete, REINDEX is due');
+is(query($shrinking), 't_hash t_tree', 'after a mass delete, REINDEX is due');
 is(query("REINDEX TABLE t; $shrinking"), '', 'and then no longer');
 cmp_ok(query($size), '<', $before / 8, 'as it has shrunk them');
 

@@ -30,11 +30,16 @@ for my $type (qw(int8 uuid))
 					my %loaded = measure_load($contender, $kind, $rows);
 					my %built = measure_build($contender, table_of($contender), $rows);
 
-					record("$type $order, built, by rows a key", $times, $contender, %built{bytes_per_row});
+					record("$type $order, built, by rows a key",
+						$times, $contender, %built{bytes_per_row});
 
 					# A btree gets its rows one by one anyway.
-					my %singly = $contender eq 'btree' ? %loaded : measure_load('fasthash unbatched', $kind, $rows);
-					record("$type $order, row by row, by rows a key", $times, $contender, %singly{bytes_per_row});
+					my %singly =
+						$contender eq 'btree'
+					  ? %loaded
+					  : measure_load('fasthash unbatched', $kind, $rows);
+					record("$type $order, row by row, by rows a key",
+						$times, $contender, %singly{bytes_per_row});
 					return %loaded{bytes_per_row};
 				},
 				point => $times,
@@ -54,7 +59,8 @@ for my $order (qw(scattered together))
 		{
 			my $table = create_table($contender, 'int8');
 
-			sql("INSERT INTO $table SELECT k FROM " . key_table($kind, 1, $rows), "VACUUM (FREEZE, ANALYZE) $table");
+			sql("INSERT INTO $table SELECT k FROM " . key_table($kind, 1, $rows),
+				"VACUUM (FREEZE, ANALYZE) $table");
 			create_index($contender);
 		}
 		compare(
@@ -75,8 +81,13 @@ for my $order (qw(scattered together))
 		sub {
 			my ($contender) = @_;
 
-			return with_settings([ 'fasthash.debug_pack = ' . ($contender =~ /not packed/ ? 'off' : 'on') ],
-				sub { measure_load($contender, "int8 $order 20 of $rows", $rows, copy => 1) });
+			return with_settings(
+				[
+					'fasthash.debug_pack = ' . ($contender =~ /not packed/ ? 'off' : 'on')
+				],
+				sub {
+					measure_load($contender, "int8 $order 20 of $rows", $rows, copy => 1);
+				});
 		},
 		repeats => 5);
 }

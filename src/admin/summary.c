@@ -85,7 +85,7 @@ summarize_hash(Relation rel, Relation heap, FxSummary *summary)
 	 */
 	chained = (double) (meta->entries - meta->dead);
 	others = (double) meta->nblocks - meta->nbuckets - meta->nbuffers;
-	posted = Min(Max(rel->rd_rel->reltuples - chained, 0), 
+	posted = Min(Max(rel->rd_rel->reltuples - chained, 0),
 				 others * (FH_LEAF_CAPACITY + (fh_is_packed(meta) ? FH_MAX_LISTED : 0)));
 	buckets = fh_buckets_for(rel, fh_weight_of(chained, new_saving));
 	if (fh_has_buffer(meta))

@@ -260,7 +260,10 @@ read_matches(IndexScanDesc desc, bool forward)
 		return false;
 	}
 
-	/* A caller that has come back for more of a hash is likely to want it all. */
+	/*
+	 * A caller that has come back for more of a hash is likely to want it
+	 * all.
+	 */
 	matches->all_lists = from != 0;
 
 	owners = fh_share_owners(&scan->index, scan->hash);

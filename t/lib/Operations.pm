@@ -233,7 +233,8 @@ sub operations
 		{
 			name => 'VACUUM of a packed chain',
 			pack => 'on',
-			before => 'INSERT INTO t SELECT k, g FROM neighbors, generate_series(1, 3000) g WHERE n <= 3;',
+			before =>
+			  'INSERT INTO t SELECT k, g FROM neighbors, generate_series(1, 3000) g WHERE n <= 3;',
 			after => 'DELETE FROM t WHERE v % 100 <> 0;',
 			action => $vacuum,
 			rows => [ 90, 90 ],
@@ -280,8 +281,13 @@ sub operations
 sub setup_sql
 {
 	my ($operation) = @_;
-	my %setting =
-	  (before => '', after => '', method => 'fasthash', fillfactor => 100, pack => 'off', %$operation);
+	my %setting = (
+		before => '',
+		after => '',
+		method => 'fasthash',
+		fillfactor => 100,
+		pack => 'off',
+		%$operation);
 	my $buffer_pages = $setting{buffer_pages} // 'DEFAULT';
 
 	return qq{

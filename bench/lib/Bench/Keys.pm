@@ -50,11 +50,14 @@ sub definition
 
 	return (int8 => "i * 2654435761 % $1") if $kind =~ /^(\d+) values$/;
 	return (int8 => "i / $1") if $kind =~ /^runs of (\d+)$/;
-	if (my ($type, $order, $times, $rows) = $kind =~ /^(\w+) (scattered|together) (\d+) of (\d+)$/)
+	if (my ($type, $order, $times, $rows) =
+		$kind =~ /^(\w+) (scattered|together) (\d+) of (\d+)$/)
 	{
 		# Each round through the keys is shifted at random, and so has each key once.
 		my $keys = int($rows / $times);
-		my $number = $order eq 'together' ? "1 + (i - 1) / $times % $keys"
+		my $number =
+		  $order eq 'together'
+		  ? "1 + (i - 1) / $times % $keys"
 		  : "1 + (i * 2654435761 + abs(hashint8((i - 1) / $keys)::int8)) % $keys";
 
 		return ($type => $type eq 'uuid' ? "md5(($number)::text)" : $number);

@@ -230,7 +230,10 @@ fh_tree_begin(FhTreeBuilder *builder, uint32 hash, bool pack, FhPageSink sink, v
 	builder->top = 0;
 	builder->npending = 0;
 
-	/* A leaf is written when these are full, and another entry is known to follow. */
+	/*
+	 * A leaf is written when these are full, and another entry is known to
+	 * follow.
+	 */
 	builder->max_pending = pack ? FH_MAX_LISTED : FH_LEAF_CAPACITY;
 	builder->pending = palloc(builder->max_pending * sizeof(FhEntry));
 }

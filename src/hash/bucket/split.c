@@ -231,7 +231,10 @@ fh_split(FhIndex *index, FhLevel level, int64 incoming, bool wait)
 	if (level == FH_BUCKET_LEVEL && (fh_shed_bucket(index, &bucket) > 0 || index->has_shed))
 		live = bucket.nentries / log2(1 + 1.0 / number);
 
-	/* If it has repeats that the metapage does not know of, the index may need no more buckets. */
+	/*
+	 * If it has repeats that the metapage does not know of, the index may
+	 * need no more buckets.
+	 */
 	unsampled = level == FH_BUCKET_LEVEL && fh_bucket_choose_packing(index, &bucket) &&
 		fh_is_packed(meta) && fh_saving_is_stale(meta);
 

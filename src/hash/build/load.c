@@ -28,7 +28,8 @@ typedef struct FhLoader
 	FhBuildCheck *check;		/* NULL unless keys must be unique */
 	BulkWriteState *writer;
 	int64		done;			/* entries written */
-	double		saved;			/* by how much those kept weigh less than plain ones */
+	double		saved;			/* by how much those kept weigh less than
+								 * plain ones */
 	FhChain		chain;			/* of the current bucket */
 	BufFile    *overflow;		/* pages that wait for the last bucket */
 	uint32		noverflow;
@@ -150,7 +151,10 @@ write_bucket(FhLoader *loader, const FhBucket *bucket)
 	FhChain    *chain = &loader->chain;
 	uint32		distance = meta->nbuckets + loader->noverflow;
 
-	/* Distinct keys are spared the search for repeats, unless it may save a page. */
+	/*
+	 * Distinct keys are spared the search for repeats, unless it may save a
+	 * page.
+	 */
 	fh_chain_lay_out(chain, bucket->number, bucket->entries, bucket->nentries,
 					 fh_is_packed(meta) && (meta->saving > 0 || bucket->nentries > FH_CAPACITY) &&
 					 fh_worth_packing(bucket->entries, bucket->nentries));

@@ -197,7 +197,8 @@ typedef struct FhBody
 typedef struct FhListItem
 {
 	uint16		hash_high;
-	uint16		nbytes;			/* so the list starts this far from the page's end */
+	uint16		nbytes;			/* so the list starts this far from the page's
+								 * end */
 	uint16		ntids;
 } FhListItem;
 

@@ -100,7 +100,10 @@ gather_list(const FhEntry *entries, int position, int count, FhTid *tids)
 	if (limit == 1 || first[1].hash != first->hash)
 		return 1;
 
-	/* Damage can leave a TID twice, or a pointer among rows.  No list can hold those. */
+	/*
+	 * Damage can leave a TID twice, or a pointer among rows.  No list can
+	 * hold those.
+	 */
 	if (position > 0 && first[-1].hash == first->hash)
 		previous = fh_tid_pack(&first[-1].tid);
 	for (; length < limit && first[length].hash == first->hash; length++)
@@ -255,9 +258,9 @@ fh_worth_packing(const FhEntry *entries, int count)
 		uint64	   *word = &seen[entries[i].hash / 64 % lengthof(seen)];
 		uint64		bit = UINT64CONST(1) << (entries[i].hash % 64);
 
-		if (unlikely(*word & bit))
-			repeats++;
+		if (unlikely(*word & bit) && ++repeats > count / REPEAT_SHARE)
+			return true;
 		*word |= bit;
 	}
-	return repeats > count / REPEAT_SHARE;
+	return false;
 }

@@ -22,8 +22,8 @@
 /* A word that is read or written at any bit of a byte holds this many from there on. */
 #define WORD_BITS		56
 
-/* The order is chosen from so many gaps. */
-#define SAMPLED_GAPS	32
+/* The order is chosen from so many of the first gaps. */
+#define SAMPLED_GAPS(count)	Min((count) - 1, 8 + (count) / 8)
 
 typedef struct FhBitWriter
 {
@@ -96,7 +96,7 @@ FhListCode
 fh_list_choose_code(const FhTid *tids, int count)
 {
 	FhListCode	code = {0, 1};
-	int			ngaps = Min(count - 1, SAMPLED_GAPS);
+	int			ngaps = SAMPLED_GAPS(count);
 	uint32		offsets = 0;
 	int			lengths = 0;
 	int			adjacent = 0;
@@ -116,7 +116,10 @@ fh_list_choose_code(const FhTid *tids, int count)
 		previous = number;
 	}
 
-	/* The best order is near the median length.  Unless rows come in bursts, so is the mean. */
+	/*
+	 * The best order is near the median length.  Unless rows come in bursts,
+	 * so is the mean.
+	 */
 	if (2 * adjacent < ngaps)
 		code.order = Max(lengths / ngaps, 1);
 	return code;
@@ -202,7 +205,10 @@ fh_list_first(const uint8 *bytes, int nbytes)
 bool
 fh_list_decode(const uint8 *bytes, int nbytes, FhTid *tids, int count)
 {
-	/* A list can end where its page does, so words are read from a padded copy. */
+	/*
+	 * A list can end where its page does, so words are read from a padded
+	 * copy.
+	 */
 	uint8		padded[FH_LIST_BYTES + 2 * sizeof(uint64)];
 	uint32		end = 8 * nbytes;
 	uint32		position;

@@ -42,10 +42,49 @@
 #define RADIX_FINISH		sort_hashes
 #include "base/radix_template.h"
 
+/* The rows of one hash are sorted by insertion if their number is within these. */
+#define FEW_REPEATS_MIN		4
+#define FEW_REPEATS_MAX		32
+
+/* Sort a few entries that have one hash, as numbers that have the flags below the TID. */
+static pg_noinline void
+sort_few_repeats(FhEntry *entries, int count)
+{
+	uint64		keys[FEW_REPEATS_MAX + 1];
+
+	/* The first stops the search for a place. */
+	keys[0] = 0;
+	for (int i = 0; i < count; i++)
+	{
+		uint64		key = fh_tid_pack(&entries[i].tid) << 2 | entries[i].marked << 1 | entries[i].doomed;
+		uint64	   *place = &keys[i + 1];
+
+		for (; place[-1] > key; place--)
+			place[0] = place[-1];
+		*place = key;
+	}
+	for (int i = 0; i < count; i++)
+	{
+		entries[i].tid = fh_tid_unpack(keys[i + 1] >> 2);
+		entries[i].marked = keys[i + 1] >> 1 & 1;
+		entries[i].doomed = keys[i + 1] & 1;
+	}
+}
+
+/* Sort entries that the radix sort has left together. */
+static inline void
+finish_entries(FhEntry *entries, Size count)
+{
+	if (count >= FEW_REPEATS_MIN && count <= FEW_REPEATS_MAX && fh_count_repeats(entries, count) == count)
+		sort_few_repeats(entries, count);
+	else
+		compare_sort_entries(entries, count);
+}
+
 #define RADIX_SORT			radix_sort
 #define RADIX_ELEMENT		FhEntry
 #define RADIX_KEY(entry)	((entry).hash)
-#define RADIX_FINISH		compare_sort_entries
+#define RADIX_FINISH		finish_entries
 #include "base/radix_template.h"
 
 /* Sort entries by hash, and then by TID. */
