@@ -42,7 +42,7 @@ SKIP:
 	my $counters = activity(
 		$node, q{
 		ALTER INDEX i SET (fillfactor = 100);
-		INSERT INTO t SELECT 0 FROM generate_series(1, 1000)});
+		INSERT INTO t SELECT 0 FROM generate_series(1, 5000)});
 	is($counters->{overflow_batches}, 1, 'free pages are added where it was');
 	is(first_hole(), -s $path, 'and all of them have disk space');
 }

@@ -195,7 +195,8 @@ sql('DELETE FROM t WHERE n % 100 = 1');
 announces('VACUUM (INDEX_CLEANUP ON, PARALLEL 0) t', 'prefetches', 200, 'VACUUM');
 
 # Rows of one hash go to one bucket, so all else that is announced is for splits.
-sql('DROP INDEX i; CREATE INDEX i ON t USING fasthash (k) WITH (fillfactor = 20); ALTER INDEX i SET (fillfactor = 10)'
+# Packed, they would pay for fewer splits.
+sql('SET fasthash.debug_pack = off; DROP INDEX i; CREATE INDEX i ON t USING fasthash (k) WITH (fillfactor = 20); ALTER INDEX i SET (fillfactor = 10)'
 );
 $node->restart;
 $counters = activity($node,

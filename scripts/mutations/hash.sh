@@ -134,6 +134,9 @@ mutation growth-by-entries hash_packed hash/bucket/split.c \
 	'meta->dead, meta->saving)' 'meta->dead, 0)'
 mutation saving-unlogged 010 hash/bucket/saving.c \
 	'fx_wal_range(block, &meta->saving, sizeof(meta->saving));' ''
+mutation old-marks-replayed hash_packed base/wal.c \
+	'fx_wal_range(block, block->page + hole_from, hole_to - hole_from);' \
+	'add_changed_ranges(block, contents, hole_from, hole_to);'
 mutation packed-before-update 071 hash/build/build.c \
 	'extension.before_1_2' 'false'
 

@@ -24,6 +24,27 @@
 
 PG_FUNCTION_INFO_V1(fasthash_test_lists);
 
+#define TID(block, offset)	((FhTid) (block) << 16 | (offset))
+
+/* These pin the format: the example of list.h, and the extremes of each field. */
+static const struct
+{
+	FhTid		tids[3];
+	int			count;
+	FhListCode	code;
+	int			nbytes;
+	const char *bytes;
+}			frozen[] = {
+	{{TID(2, 1), TID(2, 2), TID(3, 1)}, 3, {2, 1}, 4,
+	"\x12\x10\x98\x00"},
+	{{TID(0, 1), TID(1, 1), TID(0xFFFFFFFE, 1)}, 3, {0, 1}, 10,
+	"\x10\x00\x01\x00\x00\x00\xFD\xFF\xFF\xFF"},
+	{{TID(0x80000000, 1024), TID(0x80000001, 1), TID(0xFFFFFFFE, 1024)}, 3, {10, 5}, 18,
+	"\x5A\xA8\xFF\x03\x00\x00\x00\x06\x00\x00\x00\x00\xE8\x81\xFF\xFF\xFF\x0F"},
+	{{TID(7, 3)}, 1, {2, 46}, 3,
+	"\xE2\x16\x1E"},
+};
+
 static pg_prng_state prng;
 
 static uint64
@@ -119,13 +140,14 @@ damage_is_refused(uint8 *bytes, int nbytes, int count)
 Datum
 fasthash_test_lists(PG_FUNCTION_ARGS)
 {
-	static const FhTid example[] = {2 << 16 | 1, 2 << 16 | 2, 3 << 16 | 1};
-	static const FhListCode example_code = {2, 1};
 	uint8		bytes[FH_LIST_BUFFER];
 	int32		refused = 0;
 
-	/* The example of list.h. */
-	require(round_trip(example, 3, example_code, bytes) == 4 && memcmp(bytes, "\x12\x10\x98\x00", 4) == 0);
+	for (int i = 0; i < (int) lengthof(frozen); i++)
+	{
+		require(round_trip(frozen[i].tids, frozen[i].count, frozen[i].code, bytes) == frozen[i].nbytes);
+		require(memcmp(bytes, frozen[i].bytes, frozen[i].nbytes) == 0);
+	}
 
 	pg_prng_seed(&prng, PG_GETARG_INT32(0));
 	for (int round = 0; round < PG_GETARG_INT32(1); round++)

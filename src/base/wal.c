@@ -24,26 +24,27 @@ static char deltas[MAX_GENERIC_XLOG_PAGES][BLCKSZ];
 /* Each page as it was when it joined the record. */
 static PGAlignedBlock originals[MAX_GENERIC_XLOG_PAGES];
 
-/* Zero the space between pd_lower and pd_upper, as generic redo does. */
+/* Fill the space between pd_lower and pd_upper. */
 static void
-zero_hole(char *page)
+fill_hole(char *page, int byte)
 {
 	PageHeader	header = (PageHeader) page;
 
 	Assert(header->pd_lower <= header->pd_upper && header->pd_upper <= BLCKSZ);
-	memset(page + header->pd_lower, 0, header->pd_upper - header->pd_lower);
+	memset(page + header->pd_lower, byte, header->pd_upper - header->pd_lower);
 }
 
 /*
  * Check that redo would arrive at the page we have, starting from a copy
- * whose hole is zeroed, as a standby's is.
+ * whose hole is zeroed, as a standby's is.  A page that is replaced must come
+ * out right whatever its hole had.
  */
 static void
 check_ranges(const FxWalBlock *block, char *replayed)
 {
 	PageHeader	header = (PageHeader) block->page;
 
-	zero_hole(replayed);
+	fill_hole(replayed, block->replaced ? 0xA5 : 0);
 	for (int i = 0; i < block->nranges; i++)
 		memcpy(replayed + block->ranges[i].offset,
 			   block->page + block->ranges[i].offset, block->ranges[i].length);
@@ -69,6 +70,7 @@ fx_wal_add(FxWal *wal, Buffer buffer)
 	block->image = false;
 	block->nranges = 0;
 #ifdef USE_ASSERT_CHECKING
+	block->replaced = false;
 	memcpy(originals[wal->nblocks].data, block->page, BLCKSZ);
 #endif
 	wal->nblocks++;
@@ -97,6 +99,24 @@ add_changed_ranges(FxWalBlock *block, const char *contents, int from, int to)
 }
 
 /*
+ * Add to the block's ranges what redo needs of contents in [from, to).  What has
+ * been in the hole is logged whole: without full_page_writes, redo can start
+ * from a page that was written with hints there.
+ */
+static void
+add_replaced_ranges(FxWalBlock *block, const char *contents, int from, int to)
+{
+	const PageHeaderData *before = (const PageHeaderData *) block->page;
+	int			hole_from = Min(Max(before->pd_lower, from), to);
+	int			hole_to = Min(Max(before->pd_upper, from), to);
+
+	add_changed_ranges(block, contents, from, hole_from);
+	if (hole_from < hole_to)
+		fx_wal_range(block, block->page + hole_from, hole_to - hole_from);
+	add_changed_ranges(block, contents, hole_to, to);
+}
+
+/*
  * In the record's critical section, overwrite the page with contents, hole
  * included, and log the ranges that differ.  This is for rare, large changes.
  * Unless the block is logged as an image, the old page's header must be sound.
@@ -104,19 +124,18 @@ add_changed_ranges(FxWalBlock *block, const char *contents, int from, int to)
 void
 fx_wal_replace(FxWalBlock *block, const char *contents)
 {
-	const PageHeaderData *before = (const PageHeaderData *) block->page;
 	const PageHeaderData *after = (const PageHeaderData *) contents;
 	const int	keep = offsetof(PageHeaderData, pd_flags);
 
 	Assert(CritSectionCount > 0);
 	if (!block->image)
 	{
-		/* Compare with what a standby has. */
-		memset(block->page + before->pd_lower, 0,
-			   before->pd_upper - before->pd_lower);
-		add_changed_ranges(block, contents, keep, after->pd_lower);
-		add_changed_ranges(block, contents, after->pd_upper, BLCKSZ);
+		add_replaced_ranges(block, contents, keep, after->pd_lower);
+		add_replaced_ranges(block, contents, after->pd_upper, BLCKSZ);
 	}
+#ifdef USE_ASSERT_CHECKING
+	block->replaced = true;
+#endif
 
 	/* The old LSN decides whether a checkpoint calls for an image. */
 	memcpy(block->page + keep, contents + keep, BLCKSZ - keep);

@@ -13,7 +13,8 @@
  *
  * The caller holds every buffer exclusively throughout, and starts no other
  * record meanwhile.  Redo zeroes the hole between pd_lower and pd_upper, so a
- * byte that leaves the hole must either be zero or be listed.
+ * byte that leaves the hole must either be zero or be listed.  If it can have
+ * held a hint, it must be listed: redo zeroes the hole only after its changes.
  *
  *-------------------------------------------------------------------------
  */
@@ -40,6 +41,9 @@ typedef struct FxWalBlock
 	Buffer		buffer;
 	Page		page;
 	bool		image;			/* log the whole page, not the ranges */
+#ifdef USE_ASSERT_CHECKING
+	bool		replaced;		/* by fx_wal_replace() */
+#endif
 	int			nranges;
 	FxWalRange	ranges[FX_WAL_MAX_RANGES];
 } FxWalBlock;

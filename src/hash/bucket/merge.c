@@ -17,19 +17,25 @@
 #include "hash/format/sort.h"
 #include "hash/storage/link.h"
 
-/* Is a chain too full for count entries to be appended, and short enough for one record? */
+/*
+ * Is a chain too full for count entries to be appended, and short enough for one
+ * record?  And are they enough to pay for its rewrite?
+ */
 static bool
 chain_needs_merge(FhIndex *index, Buffer bucket, int count)
 {
 	int			npages = 0;
+	int			nfree = 0;
+	int			nlisted = 0;
 
 	for (Buffer buffer = bucket; BufferIsValid(buffer);
 		 buffer = fh_next_in_chain(index, bucket, buffer, BUFFER_LOCK_SHARE))
 	{
-		count -= fh_free_count(BufferGetPage(buffer));
+		nfree += fh_free_count(BufferGetPage(buffer));
+		nlisted += fh_head(BufferGetPage(buffer))->nlisted;
 		npages++;
 	}
-	return count > 0 && npages <= MAX_GENERIC_XLOG_PAGES;
+	return count > nfree && count >= nlisted / FH_LISTED_PER_FREE && npages <= MAX_GENERIC_XLOG_PAGES;
 }
 
 /*

@@ -49,6 +49,13 @@ join_leaves(const FhTree *tree, Buffer left, Buffer right, Page page)
 	FhLeaf		leaf;
 	bool		fits;
 
+	/* The other may have more TIDs than a new layout takes. */
+	if (more == 0 || fh_total_count(BufferGetPage(left)) == 0)
+	{
+		memcpy(page, BufferGetPage(more == 0 ? left : right), BLCKSZ);
+		return true;
+	}
+
 	/* Most leaves are too full, and are not decoded to find that out. */
 	if (fh_free_count(BufferGetPage(left)) + fh_free_count(BufferGetPage(right)) < FH_LEAF_CAPACITY ||
 		fh_total_count(BufferGetPage(left)) + more > FH_MAX_LISTED)

@@ -12,6 +12,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "hash/bucket/bucket.h"
 #include "hash/bucket/saving.h"
 #include "hash/storage/link.h"
@@ -25,41 +27,81 @@
 /* Less than this counts as none, so that an index of distinct keys is never sampled. */
 #define MIN_SAVING		(FH_SAVING_SCALE / 64)
 
+/* No entry weighs less. */
+#define LEAST_WEIGHT	((double) FH_LEAST_LISTED_BITS / FH_ENTRY_BITS)
+
+/* What the whole index would hold if it were like one bucket. */
+typedef struct FhSample
+{
+	double		entries;
+	double		weight;
+} FhSample;
+
 /* Return the saving of entries that have the given weight. */
 uint32
 fh_saving_of(double entries, double weight)
 {
-	double		saving = entries > 0 ? FH_SAVING_SCALE * (1 - weight / entries) : 0;
+	double		saving = entries > 0 ? FH_SAVING_SCALE * (1 - Max(weight / entries, LEAST_WEIGHT)) : 0;
 
 	return saving < MIN_SAVING ? 0 : (uint32) saving;
 }
 
-/* Return the saving in a sample of the buckets, if they were packed.  No page may be locked. */
+/*
+ * Estimate the weight of an index that has so many entries, by a straight line
+ * through the samples.  Their mean weight would be far off if each bucket has
+ * only a few keys, and their weight per entry if only a few keys are repeated.
+ */
+static double
+extrapolate_weight(const FhSample *samples, int count, double entries)
+{
+	FhSample	mean = {0, 0};
+	double		variance = 0;
+	double		covariance = 0;
+	double		slope;
+
+	for (int i = 0; i < count; i++)
+	{
+		mean.entries += samples[i].entries / count;
+		mean.weight += samples[i].weight / count;
+	}
+	for (int i = 0; i < count; i++)
+	{
+		variance += (samples[i].entries - mean.entries) * (samples[i].entries - mean.entries);
+		covariance += (samples[i].entries - mean.entries) * (samples[i].weight - mean.weight);
+	}
+
+	slope = variance >= 1 ? covariance / variance : mean.entries > 0 ? mean.weight / mean.entries : 1;
+	return mean.weight + Min(Max(slope, LEAST_WEIGHT), 1) * (entries - mean.entries);
+}
+
+/* Estimate from a sample of the buckets what packing them saves.  No page may be locked. */
 uint32
 fh_sample_saving(FhIndex *index)
 {
 	uint32		nbuckets = index->state->meta.nbuckets;
-	uint32		samples = Min(Max(nbuckets / SAMPLE_SHARE, MIN_SAMPLES), Min(nbuckets, MAX_SAMPLES));
+	double		entries = index->state->meta.entries;
+	int			count = Min(Max(nbuckets / SAMPLE_SHARE, MIN_SAMPLES), Min(nbuckets, MAX_SAMPLES));
+	FhSample	samples[MAX_SAMPLES];
 	FhBucket	bucket = {0};
-	double		entries = 0;
-	double		weight = 0;
 
-	for (uint64 i = 0; i < samples; i++)
+	for (int i = 0; i < count; i++)
 	{
-		uint32		number = fh_bucket_at_rank(nbuckets, i * nbuckets / samples);
+		uint32		number = fh_bucket_at_rank(nbuckets, (uint64) i * nbuckets / count);
 		Buffer		buffer = fh_lock_bucket(index, fh_bucket_first_hash(number), BUFFER_LOCK_SHARE);
+		double		share;
 
 		fh_bucket_load(index, buffer, &bucket);
 		fx_release_page(buffer);
 		CHECK_FOR_INTERRUPTS();
 
 		fh_bucket_sort(&bucket);
-		entries += bucket.nentries;
-		weight += fh_weigh_entries(bucket.entries, bucket.nentries);
+		share = log2(1 + 1.0 / bucket.number);
+		samples[i].entries = bucket.nentries / share;
+		samples[i].weight = fh_weigh_entries(bucket.entries, bucket.nentries) / share;
 	}
 	fh_bucket_release(&bucket);
 
-	return fh_saving_of(entries, weight);
+	return fh_saving_of(entries, extrapolate_weight(samples, count, entries));
 }
 
 /* Sample a packed index, and record its saving on the metapage.  No page may be locked. */

@@ -21,13 +21,17 @@ fh_weight_of(double entries, uint32 saving)
 	return entries * (FH_SAVING_SCALE - saving) / FH_SAVING_SCALE;
 }
 
-/* Has the index gained or lost an eighth of its entries since its saving was estimated? */
+/*
+ * Has the number of entries changed by an eighth since the saving was estimated?
+ * Or by a third of their weight, which new ones that do not pack would add to?
+ */
 static inline bool
 fh_saving_is_stale(const FhMeta *meta)
 {
 	int64		change = meta->entries - meta->sampled_entries;
 
-	return Max(change, -change) > meta->sampled_entries / 8;
+	return Max(change, -change) >
+		Min(meta->sampled_entries / 8, fh_weight_of(meta->sampled_entries, meta->saving) / 3);
 }
 
 #endif							/* FH_SAVING_H */

@@ -43,7 +43,8 @@
  * both, on any pages of its chain.  A pointer is always plain.
  *
  * Dead marks always lie between pd_lower and pd_upper.  They are hints, and
- * are never logged.  Fields called spare are zero, unless a feature or an
+ * are never logged.  They do reach the disk, so their places are part of the
+ * format.  Fields called spare are zero, unless a feature or an
  * extra has given them a use.
  *
  *-------------------------------------------------------------------------

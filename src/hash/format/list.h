@@ -8,7 +8,7 @@
  * its lowest bit first.
  *
  * 	4 bits		offset_bits
- * 	6 bits		order, at least 1
+ * 	6 bits		order, from 1 to 46; the others are reserved
  * 	6 bits		n
  * 	n bits		the first number
  * 	...			a gap for each further number

@@ -18,3 +18,9 @@ FROM generate_series(1, 30000) g;
 
 DELETE FROM lines WHERE v % 11 = 0;
 VACUUM (INDEX_CLEANUP ON) lines;
+
+-- Some entries of each key are marked dead.
+DELETE FROM lines WHERE v % 13 = 0;
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
+SELECT FROM lines WHERE k = ANY (ARRAY(SELECT generate_series(-1001, 420::int8))) AND v < 0;
