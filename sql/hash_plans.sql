@@ -11,7 +11,7 @@ CREATE FUNCTION estimate(query text) RETURNS float8 LANGUAGE sql AS
 CREATE TABLE children WITH (autovacuum_enabled = off) AS
 SELECT g / 20 AS near, noise(g % 5000, 1000000) AS far, repeat('x', 80) AS pad
 FROM generate_series(1, 100000) g;
-CREATE FUNCTION joins(method text, key text) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION joins(method text, key text) RETURNS text LANGUAGE plpgsql SET random_page_cost = 5 AS $$
 DECLARE
     result text;
 BEGIN
