@@ -131,7 +131,7 @@ mutation leaf-merge-unsorted hash_packed hash/bucket/posting_insert.c \
 	'fh_merge_entries(merged, leaf.count, entries, count);' \
 	'memcpy(merged + leaf.count, entries, count * sizeof(FhEntry));'
 mutation growth-by-entries hash_packed hash/bucket/split.c \
-	'meta->dead, meta->saving)' 'meta->dead, 0)'
+	'fh_weight_of(meta->entries, meta->saving)' 'meta->entries'
 mutation saving-unlogged 010 hash/bucket/saving.c \
 	'fx_wal_range(block, &meta->saving, sizeof(meta->saving));' ''
 mutation old-marks-replayed hash_packed base/wal.c \

@@ -87,7 +87,7 @@ summarize_hash(Relation rel, Relation heap, FxSummary *summary)
 	others = (double) meta->nblocks - meta->nbuckets - meta->nbuffers;
 	posted = Min(Max(rel->rd_rel->reltuples - chained, 0),
 				 others * (FH_LEAF_CAPACITY + (fh_is_packed(meta) ? FH_MAX_LISTED : 0)));
-	buckets = fh_buckets_for(rel, fh_weight_of(chained, new_saving));
+	buckets = fh_buckets_for(rel, Min(chained, fh_weight_of(meta->entries, new_saving)));
 	if (fh_has_buffer(meta))
 	{
 		buffer_pages = Max(fh_buffers_for((uint32) buckets), FH_FIRST_BUFFER_PAGES);
