@@ -99,6 +99,22 @@ DO $$ BEGIN FOR n IN 1 .. 900 LOOP UPDATE t SET v = n WHERE k = 1; END LOOP; END
 INSERT INTO t VALUES (1, 0);
 DROP TABLE t;
 
+-- With few keys most buckets are empty.  Whichever those are, that does not hide the repeats.
+CREATE FUNCTION pg_temp.buckets_under(seed int) RETURNS bigint LANGUAGE plpgsql
+SET fasthash.batch_memory = 0 SET fasthash.debug_seed = 1 AS $$
+DECLARE
+    result bigint;
+BEGIN
+    PERFORM set_config('fasthash.debug_seed', seed::text, true);
+    CREATE TEMP TABLE few (k int);
+    CREATE INDEX few_k ON few USING fasthash (k) WITH (fillfactor = 10);
+    INSERT INTO few SELECT g % 4 FROM generate_series(1, 6000) g;
+    SELECT buckets INTO result FROM fasthash_stats('few_k');
+    DROP TABLE few;
+    RETURN result;
+END $$;
+SELECT max(pg_temp.buckets_under(seed)) < 20 AS few FROM generate_series(1, 8) seed;
+
 -- Growth follows the keys: it resumes when distinct ones follow repeated ones.
 CREATE TEMP TABLE t AS SELECT g / 100 AS k FROM generate_series(1, 30000) g;
 CREATE INDEX i ON t USING fasthash (k);

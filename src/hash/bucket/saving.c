@@ -80,13 +80,19 @@ fh_sample_saving(FhIndex *index)
 {
 	uint32		nbuckets = index->state->meta.nbuckets;
 	double		entries = index->state->meta.entries;
-	int			count = Min(Max(nbuckets / SAMPLE_SHARE, MIN_SAMPLES), Min(nbuckets, MAX_SAMPLES));
+	int			wanted = Max(nbuckets / SAMPLE_SHARE, MIN_SAMPLES);
+	int			count = 0;
+	double		seen = 0;
 	FhSample	samples[MAX_SAMPLES];
 	FhBucket	bucket = {0};
 
-	for (int i = 0; i < count; i++)
+	/*
+	 * Neighboring buckets are as fair a sample as any.  With few keys they can
+	 * all be empty, so go on until they have had their share of the entries.
+	 */
+	for (; count < (int) Min(nbuckets, MAX_SAMPLES) && (count < wanted || seen < wanted * entries / nbuckets); count++)
 	{
-		uint32		number = fh_bucket_at_rank(nbuckets, (uint64) i * nbuckets / count);
+		uint32		number = fh_bucket_at_rank(nbuckets, count);
 		Buffer		buffer = fh_lock_bucket(index, fh_bucket_first_hash(number), BUFFER_LOCK_SHARE);
 		double		share;
 
@@ -96,8 +102,9 @@ fh_sample_saving(FhIndex *index)
 
 		fh_bucket_sort(&bucket);
 		share = log2(1 + 1.0 / bucket.number);
-		samples[i].entries = bucket.nentries / share;
-		samples[i].weight = fh_weigh_entries(bucket.entries, bucket.nentries) / share;
+		seen += bucket.nentries;
+		samples[count].entries = bucket.nentries / share;
+		samples[count].weight = fh_weigh_entries(bucket.entries, bucket.nentries) / share;
 	}
 	fh_bucket_release(&bucket);
 
