@@ -236,7 +236,8 @@ for my $number (@numbers)
 		my ($kind, $what, $value, $message) = @{ $cases[$number] };
 		my ($block) = grep {
 			$kind ne 'bucket'
-			  || (is_packed($number)
+			  || (
+				is_packed($number)
 				? $file->get($_, 'nlists')
 				: $file->get($_, 'next') != 0xFFFFFFFF)
 		} $file->blocks_of_kind($kind);

@@ -40,9 +40,12 @@ for my $kind (qw(bucket overflow leaf))
 $node->start;
 
 is(stats($node, 'lines_k')->{leaked_pages}, 0, 'every block is accounted for');
-is(activity($node, 'SET enable_seqscan = off; SET enable_bitmapscan = off;'
-	. 'SELECT count(*) FROM lines WHERE k = ANY (ARRAY(SELECT generate_series(-1001, 420::int8)))')->{entries_marked},
-	0, 'the dead entries have their marks');
+is( activity($node,
+			'SET enable_seqscan = off; SET enable_bitmapscan = off;'
+		  . 'SELECT count(*) FROM lines WHERE k = ANY (ARRAY(SELECT generate_series(-1001, 420::int8)))'
+	)->{entries_marked},
+	0,
+	'the dead entries have their marks');
 is(check_index($node, 'lines_k'), 25175, 'every row is found');
 
 sql(q{INSERT INTO lines SELECT g % 2 * (g % 999), 1 FROM generate_series(1, 10000) g;

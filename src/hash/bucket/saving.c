@@ -87,8 +87,9 @@ fh_sample_saving(FhIndex *index)
 	FhBucket	bucket = {0};
 
 	/*
-	 * Neighboring buckets are as fair a sample as any.  With few keys they can
-	 * all be empty, so go on until they have had their share of the entries.
+	 * Neighboring buckets are as fair a sample as any.  With few keys they
+	 * can all be empty, so go on until they have had their share of the
+	 * entries.
 	 */
 	for (; count < (int) Min(nbuckets, MAX_SAMPLES) && (count < wanted || seen < wanted * entries / nbuckets); count++)
 	{

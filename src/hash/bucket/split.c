@@ -52,7 +52,10 @@ fh_buckets_wanted(FhIndex *index, int64 incoming)
 {
 	const FhMeta *meta = &index->state->meta;
 
-	/* The dead may be the very repeats that give the saving, so only one of the two counts. */
+	/*
+	 * The dead may be the very repeats that give the saving, so only one of
+	 * the two counts.
+	 */
 	double		weight = Min(meta->entries - meta->dead, fh_weight_of(meta->entries, meta->saving));
 
 	return fh_buckets_for(index->rel, weight + incoming);
