@@ -91,6 +91,20 @@ TABLE shape;
 SELECT pg_temp.agreed('SELECT * FROM t WHERE k IN (1, 2, 256, 257, 1000, 20000)');
 DROP TABLE t CASCADE;
 
+-- A cursor resumes in the middle of a list, if the lists have been cut anew meanwhile.
+CREATE TEMP TABLE t AS SELECT 1 AS k, generate_series(1, 600) AS v;
+CREATE INDEX i ON t USING fasthash (k);
+DELETE FROM t WHERE v <= 100;
+SELECT count(*) FROM t WHERE k = 1;
+BEGIN;
+DECLARE c CURSOR FOR SELECT v FROM t WHERE k = 1;
+MOVE 10 c;
+INSERT INTO t SELECT 1, 0 FROM generate_series(1, 2000);
+MOVE ALL c;
+SELECT :ROW_COUNT AS rest;
+COMMIT;
+DROP TABLE t;
+
 -- A unique check finds the one live version among lists of dead ones.
 CREATE TEMP TABLE t AS SELECT 1 AS k, 0 AS v;
 CREATE UNIQUE INDEX i ON t USING fasthash (k);
