@@ -178,6 +178,22 @@ for my $kind (qw(btree fastbtree fasthash))
 }
 sql('DROP INDEX j');
 
+# Announcing a key that is too long must not hide the duplicate that comes first.
+sql(<<~'SQL');
+	CREATE TABLE wide (k int PRIMARY KEY, v text);
+	CREATE INDEX ON wide USING fastbtree (v);
+	INSERT INTO wide SELECT g, g FROM generate_series(1, 1000) g;
+	SQL
+like(
+	(   $node->psql(
+			'postgres',
+			insert(500)
+			  . ';INSERT INTO wide VALUES (0);'
+			  . 'INSERT INTO wide SELECT 1, string_agg(md5(g::text), NULL) FROM generate_series(1, 1000) g'
+		))[2],
+	qr/duplicate key/,
+	"a lone row gets btree's error");
+
 # The readers of a fasthash.
 my $any =
   'SELECT count(v) FROM t WHERE k = ANY (ARRAY(SELECT key(g) FROM generate_series(1, 20000, 100) g))';

@@ -53,7 +53,7 @@ mutation futile-passes-go-on 048 btree/versions.c \
 	'if (deletion->leaves_to_skip > 0)' 'if (false)'
 
 # The check of an arbiter
-mutation arbiter-forms-long-key batch_updates btree/arbiter.c \
-	'size <= MAX_KEY_SIZE' 'size > 0'
+mutation arbiter-forms-long-key batch_updates btree/form.h \
+	'size <= BLCKSZ / 4' 'size > 0'
 mutation arbiter-leaf-forgotten 048 btree/arbiter.c \
 	'fb_cache_note_descent(&state->cache, buffer);' ';'

@@ -76,6 +76,7 @@ announce_other_entries(const IndexInfo *info, ItemPointer tid)
 	const FxStatement *statement = fx_listed_statement(info->ii_Context);
 	const ResultRelInfo *target;
 	TupleTableSlot *row;
+	MemoryContext caller;
 	bool		any = false;
 
 	if (statement == NULL || statement->estate == NULL ||
@@ -88,11 +89,13 @@ announce_other_entries(const IndexInfo *info, ItemPointer tid)
 	if (TupIsNull(row) || memcmp(&row->tts_tid, tid, sizeof(ItemPointerData)) != 0)
 		return false;
 
+	caller = MemoryContextSwitchTo(statement->estate->es_per_tuple_exprcontext->ecxt_per_tuple_memory);
 	for (int i = 0; i < target->ri_NumIndices; i++)
 	{
 		if (target->ri_IndexRelationInfo[i] != info)
 			any |= announce_entry(target->ri_IndexRelationDescs[i], target->ri_IndexRelationInfo[i], row);
 	}
+	MemoryContextSwitchTo(caller);
 	return any;
 }
 

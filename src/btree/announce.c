@@ -154,17 +154,21 @@ fb_announce_rows(const FbSorted *sorted, Relation heap, bool updates, uint32 *po
 	(void) fx_announce_rows(heap, deletable, ndeletable, MAX_DELETION_PAGES);
 }
 
-/* The announce_key of FxBatchOps. */
+/* The announce_key of FxBatchOps.  Memory is left to the current context. */
 void
 fb_announce_key(Relation index, Datum *values, bool *isnull)
 {
 	const FbOrder *order = &fb_ready_state(index)->order;
 	FbSmallTuple small;
-	IndexTuple	tuple = fb_form_tuple(index, values, isnull, &small);
 	bool		by_key = index->rd_index->indisunique;
+	IndexTuple	tuple;
 	Buffer		buffer;
 
+	if (!fb_values_are_short(index, values, isnull))
+		return;
+
 	/* A new row mostly has the highest TID of its key. */
+	tuple = fb_form_tuple(index, values, isnull, &small);
 	ItemPointerSet(&tuple->t_tid, MaxBlockNumber, FirstOffsetNumber);
 	buffer = fb_try_descent(index, order, tuple, by_key, 1);
 	if (BufferIsValid(buffer))
@@ -178,7 +182,4 @@ fb_announce_key(Relation index, Datum *values, bool *isnull)
 	}
 	else
 		fx_postpone_timing();
-
-	if (tuple != &small.header)
-		pfree(tuple);
 }

@@ -11,7 +11,6 @@
  */
 #include "postgres.h"
 
-#include "access/detoast.h"
 #include "base/activity.h"
 #include "btree/arbiter.h"
 #include "btree/form.h"
@@ -20,15 +19,11 @@
 #include "btree/state.h"
 #include "catalog/pg_am.h"
 
-/* Forming a tuple fails for a very long key, where a scan for it does not. */
-#define MAX_KEY_SIZE	(BLCKSZ / 4)
-
 /* Fill in the index's columns from a scan, or return false unless that is for one whole, short key. */
 static bool
 get_key(IndexScanDesc scan, Datum *values, bool *isnull)
 {
 	Relation	index = scan->indexRelation;
-	Size		size = 0;
 
 	if (scan->numberOfKeys != IndexRelationGetNumberOfKeyAttributes(index))
 		return false;
@@ -36,7 +31,6 @@ get_key(IndexScanDesc scan, Datum *values, bool *isnull)
 	for (int i = 0; i < IndexRelationGetNumberOfAttributes(index); i++)
 	{
 		ScanKey		key = &scan->keyData[i];
-		int			length = TupleDescAttr(RelationGetDescr(index), i)->attlen;
 
 		values[i] = (Datum) 0;
 		isnull[i] = i >= scan->numberOfKeys;
@@ -48,10 +42,8 @@ get_key(IndexScanDesc scan, Datum *values, bool *isnull)
 			(key->sk_flags & PG_UINT16_MAX) != 0 || OidIsValid(key->sk_subtype))
 			return false;
 		values[i] = key->sk_argument;
-		size += length == -1 ? toast_raw_datum_size(values[i]) :
-			length == -2 ? strlen(DatumGetCString(values[i])) : (Size) length;
 	}
-	return size <= MAX_KEY_SIZE;
+	return fb_values_are_short(index, values, isnull);
 }
 
 /* Given the first leaf that could hold a tuple's key, is the key nowhere in the index? */

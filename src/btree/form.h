@@ -8,6 +8,7 @@
 #ifndef FB_FORM_H
 #define FB_FORM_H
 
+#include "access/detoast.h"
 #include "access/tupmacs.h"
 #include "btree/order.h"
 
@@ -19,6 +20,23 @@ typedef union FbSmallTuple
 	double		force_align_d;
 	int64		force_align_i64;
 } FbSmallTuple;
+
+/* Is fb_form_tuple() sure not to fail?  Whoever only looks at an index must not raise an insertion's error. */
+static inline bool
+fb_values_are_short(Relation index, const Datum *values, const bool *isnull)
+{
+	Size		size = 0;
+
+	for (int i = 0; i < IndexRelationGetNumberOfAttributes(index); i++)
+	{
+		int			length = TupleDescAttr(RelationGetDescr(index), i)->attlen;
+
+		if (!isnull[i])
+			size += length == -1 ? toast_raw_datum_size(values[i]) :
+				length == -2 ? strlen(DatumGetCString(values[i])) : (Size) length;
+	}
+	return size <= BLCKSZ / 4;
+}
 
 /* Form an index tuple, in small if it fits there and in new memory if not. */
 static inline IndexTuple

@@ -200,9 +200,11 @@ merge_into_full_leaf(FbMerge *merge)
 		fx_btree_deduplicate(merge->sorted.index, merge->heap, plan->buffer,
 							 fb_sorted_tuple(&merge->sorted, plan->next));
 		fb_plan_additions(plan);
-		if (plan->size <= fb_free_space(page))
+
+		/* Planning can mark an entry as dead, which is for core to delete. */
+		if (plan->size <= fb_free_space(page) || has_dead_entry(page))
 		{
-			fill_leaf(merge, false);
+			fill_leaf(merge, true);
 			return;
 		}
 	}

@@ -110,7 +110,7 @@ delete_if_sampled(TM_IndexDeleteOp *request, Relation heap, Buffer buffer, int s
 	return true;
 }
 
-/* Have core look for wanted bytes.  After a VACUUM, a row's newest version need not have its highest TID. */
+/* Have core look for wanted bytes.  After a VACUUM, a row's newest version need not have its highest TID.  Core cannot take an empty leaf. */
 static void
 delete_bottom_up(Relation index, Relation heap, Buffer buffer, Size wanted)
 {
@@ -123,7 +123,8 @@ delete_bottom_up(Relation index, Relation heap, Buffer buffer, Size wanted)
 
 		fx_count(FX_DELETION_PASSES, 1);
 		(void) _bt_bottomupdel_pass(index, buffer, heap, Min(enough - before, FB_USABLE_SPACE / 2));
-		if (fb_free_space(page) < before + MIN_YIELD)
+		if (fb_free_space(page) < before + MIN_YIELD ||
+			PageGetMaxOffsetNumber(page) < P_FIRSTDATAKEY(BTPageGetOpaque(page)))
 			break;
 	}
 }
