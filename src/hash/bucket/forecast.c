@@ -21,6 +21,9 @@
 #define MAX_SAMPLES			32
 #define ENTRIES_PER_SAMPLE	64
 
+/* A new version joins its old one in a list, where about this many take the room of one entry. */
+#define LISTED_PER_PLAIN	3
+
 /* Of a batch's repeated hashes, the first so many stand for all. */
 #define WEIGHED_HASHES		256
 
@@ -108,5 +111,7 @@ fh_forecast_growth(FhIndex *index, const FhEntry *entries, Size count)
 	 * The versions that we replace cannot go before we commit, but those
 	 * before them can.
 	 */
-	return index->state->meta.dead > 0 ? 0 : weigh_unposted(index, entries, count);
+	if (index->state->meta.dead > 0)
+		return 0;
+	return weigh_unposted(index, entries, count) / (fh_is_packed(&index->state->meta) ? LISTED_PER_PLAIN : 1);
 }
