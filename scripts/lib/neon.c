@@ -48,6 +48,7 @@ test_page(void)
 	PGAlignedBlock block = {0};
 	Page		page = block.data;
 
+	((PageHeader) page)->pd_special = BLCKSZ;
 	for (int last = 0; last < FH_CAPACITY; last++)
 	{
 		uint16		tag = 1 + last % 7;

@@ -127,7 +127,7 @@ split_page(const FhTree *tree, const FhPath *path, int depth, FhTid tid, Buffer 
 {
 	Buffer		buffer = fh_tree_lock(tree, path, depth, BUFFER_LOCK_EXCLUSIVE);
 	int			place = path->branches[depth + 1] + 1;
-	FhHalves	halves;
+	FhHalves	halves = {0};
 	PGAlignedBlock page;
 
 	if (depth == 0)
