@@ -54,7 +54,7 @@ SKIP:
 	skip 'this server was built without ICU, and so has no nondeterministic collations',
 	  4
 	  unless $node->safe_psql('postgres',
-		"SELECT count(*) FROM pg_collation WHERE collprovider = 'i'");
+		"SELECT count(*) FROM pg_collation WHERE collname = 'und-x-icu'");
 
 	check_spellings(
 		'case and padding',
