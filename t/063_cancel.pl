@@ -27,6 +27,7 @@ $node->safe_psql(
 	DELETE FROM repeated WHERE v = 1});
 
 # Time is too unsteady to measure, so count the pages that are read instead.
+# Reading ahead would add some, depending on the disk.
 my $skip = 20;
 for my $case (
 	[
@@ -69,6 +70,7 @@ for my $case (
 		"SELECT $pages AS before \\gset\n"
 		  . arm('page-read', 'cancel', $passes) . qq{
 		SET enable_seqscan = off;
+		SET effective_io_concurrency = 0;
 		$sql;
 		SELECT pg_stat_force_next_flush() \\gset
 		SELECT $pages - :before},

@@ -105,6 +105,12 @@ sub read_logs
 			$self->{totals}{'recovery conflicts'}++
 			  if $line =~ /conflict with recovery/;
 
+			# REINDEX CONCURRENTLY does not wait for a standby's queries, so the
+			# planner there can come to open an index that has just been dropped.
+			next
+			  if $role eq 'standby'
+			  && $line =~ /ERROR:  could not open relation with OID/;
+
 			die "on the $role, " . $node->name . ": $line\n"
 			  if $line =~ /^TRAP:|runtime error:|Sanitizer|by signal (?!9\b)/
 			  || ( $line =~ /\] (\w{5} (?:WARNING|ERROR|FATAL|PANIC): .*)/
