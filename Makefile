@@ -42,8 +42,8 @@ $(error PostgreSQL's development files were not found: install them, or set PG_C
 endif
 include $(PGXS)
 
-ifeq ($(filter 15 16 17 18,$(MAJORVERSION)),)
-$(error fasthash supports PostgreSQL 15 to 18, but $(PG_CONFIG) belongs to $(VERSION))
+ifeq ($(filter 15 16 17 18 19,$(MAJORVERSION)),)
+$(error fasthash supports PostgreSQL 15 to 19, but $(PG_CONFIG) belongs to $(VERSION))
 endif
 
 override PROVE_FLAGS += -I t/lib

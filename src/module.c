@@ -41,15 +41,16 @@
 #include "hash/options.h"
 #include "hash/scan.h"
 #include "opclass/rowshape.h"
+#include "optimizer/pathnode.h"
 #include "optimizer/plancat.h"
 #include "tcop/utility.h"
 #include "utils/guc.h"
 #include "utils/inval.h"
 #include "utils/syscache.h"
 
-PG_MODULE_MAGIC;
+PG_MODULE_MAGIC_EXT(.name = "fasthash",.version = "1.2.0");
 
-static get_relation_info_hook_type next_relation_info;
+static build_simple_rel_hook_type next_simple_rel;
 static ExecutorStart_hook_type next_executor_start;
 static ExecutorRun_hook_type next_executor_run;
 static ExecutorFinish_hook_type next_executor_finish;
@@ -130,10 +131,10 @@ define_test_settings(void)
 
 /* A query is planned, ... */
 static void
-relation_info(PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel)
+simple_rel(FX_SIMPLE_REL_PARAMS)
 {
-	if (next_relation_info)
-		next_relation_info(root, relid, inherited, rel);
+	if (next_simple_rel)
+		next_simple_rel(FX_SIMPLE_REL_ARGS);
 	fx_describe_indexes(root, rel);
 }
 
@@ -154,7 +155,7 @@ executor_start(QueryDesc *query, int eflags)
 	next_executor_start(query, eflags);
 	fh_prepare_plan(query, scans_before);
 
-	if (query->plannedstmt->resultRelations != NIL && !(eflags & EXEC_FLAG_EXPLAIN_ONLY))
+	if (fx_count_targets(query->plannedstmt) > 0 && !(eflags & EXEC_FLAG_EXPLAIN_ONLY))
 	{
 		FxStatement *statement = fx_statement_add_query(query);
 
@@ -359,8 +360,8 @@ _PG_init(void)
 	define_test_settings();
 	MarkGUCPrefixReserved("fasthash");
 
-	next_relation_info = get_relation_info_hook;
-	get_relation_info_hook = relation_info;
+	next_simple_rel = build_simple_rel_hook;
+	build_simple_rel_hook = simple_rel;
 	next_executor_start = ExecutorStart_hook ? ExecutorStart_hook : standard_ExecutorStart;
 	ExecutorStart_hook = executor_start;
 	next_executor_run = ExecutorRun_hook ? ExecutorRun_hook : standard_ExecutorRun;

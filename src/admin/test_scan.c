@@ -17,6 +17,7 @@
 #include "funcapi.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
+#include "utils/tuplestore.h"
 
 PG_FUNCTION_INFO_V1(fasthash_test_scan);
 

@@ -173,7 +173,7 @@ fx_verify_uniqueness(Relation heap, Relation index)
 	check.other = table_slot_create(heap, &check.estate->es_tupleTable);
 	check.lookup = fx_index_beginscan(heap, index, snapshot, check.info->ii_NumIndexKeyAttrs);
 
-	scan = table_beginscan(heap, snapshot, 0, NULL);
+	scan = table_beginscan(heap, snapshot, 0, NULL, SO_NONE);
 	check_table(&check, scan);
 	table_endscan(scan);
 

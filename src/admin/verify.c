@@ -90,7 +90,7 @@ check_rows(Relation heap, Relation index, const FxMethod *method, void *state)
 
 	/* The build scan ends the table scan. */
 	table_index_build_scan(heap, index, info, true, false, check_row, &check,
-						   table_beginscan(heap, check.snapshot, 0, NULL));
+						   table_beginscan(heap, check.snapshot, 0, NULL, SO_NONE));
 	if (method->finish_rows != NULL)
 		method->finish_rows(state, check.snapshot);
 	UnregisterSnapshot(check.snapshot);

@@ -18,6 +18,7 @@
 #include "miscadmin.h"
 #include "port/atomics.h"
 #include "utils/builtins.h"
+#include "utils/tuplestore.h"
 
 #define FX_COUNTER_NAME(symbol, name) name,
 #define FX_COUNTER_WORD(symbol, name) name " "
@@ -40,7 +41,7 @@ PG_FUNCTION_INFO_V1(fasthash_activity);
 PG_FUNCTION_INFO_V1(fasthash_server_activity);
 
 static void
-init_slots(void *memory)
+init_slots(FX_INIT_MEMORY_PARAMS)
 {
 	for (int slot = 0; slot < MaxBackends; slot++)
 	{

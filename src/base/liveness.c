@@ -12,6 +12,7 @@
 
 #include "base/announce.h"
 #include "base/liveness.h"
+#include "compat/compat.h"
 #include "utils/snapmgr.h"
 
 /* Look for a version of the row that a dirty snapshot sees.  This runs no user code. */
@@ -30,7 +31,7 @@ fx_check_liveness(FxLivenessCheck *check, ItemPointerData tid)
 	{
 		fx_table_visits++;
 		check->slot = table_slot_create(check->heap, NULL);
-		check->fetch = table_index_fetch_begin(check->heap);
+		check->fetch = table_index_fetch_begin(check->heap, SO_NONE);
 	}
 
 	InitDirtySnapshot(dirty);

@@ -14,6 +14,7 @@
 #include "access/relation.h"
 #include "batch/batch.h"
 #include "storage/lmgr.h"
+#include "storage/lock.h"
 #include "utils/memutils.h"
 #include "utils/resowner.h"
 

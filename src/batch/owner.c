@@ -65,7 +65,7 @@ value_as_text(struct config_generic *setting, const union config_var_val *value)
 		case PGC_REAL:
 			return psprintf("%.17g", value->realval);
 		case PGC_ENUM:
-			return config_enum_lookup_by_value((struct config_enum *) setting, value->enumval);
+			return config_enum_lookup_by_value(fx_enum_setting(setting), value->enumval);
 		default:
 			return value->stringval;
 	}

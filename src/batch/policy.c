@@ -96,11 +96,11 @@ has_merge_action(const ModifyTable *node, CmdType command)
 	return false;
 }
 
-/* Can the statement's one node that writes take a row out of a table? */
+/* Can the statement's one node that writes delete a row? */
 static bool
 removes_rows(const ModifyTable *node)
 {
-	return node->partColsUpdated || has_merge_action(node, CMD_DELETE);
+	return has_merge_action(node, CMD_DELETE);
 }
 
 /* Does it update rows? */
@@ -109,6 +109,17 @@ updates_rows(const ModifyTable *node)
 {
 	return node->operation == CMD_UPDATE || node->onConflictAction == ONCONFLICT_UPDATE ||
 		has_merge_action(node, CMD_UPDATE);
+}
+
+/* Can it move a row out of the index's partition? */
+static bool
+moves_rows(const FxWrite *write)
+{
+	const FxStatement *statement = write->statement;
+
+	return statement->sole_write->operation != CMD_INSERT && statement->sole_write->rootRelation != 0 &&
+		fx_update_assigns(fx_statement_target(statement, write->info), statement->estate,
+						  fx_partition_columns(write->heap));
 }
 
 /*
@@ -154,7 +165,7 @@ check_obstacle(const FxWrite *write)
 		return "It is unique, and the statement began before fasthash was loaded.";
 	if (statement->kind == FX_SEVERAL_WRITES)
 		return "It is unique, and the statement writes in more than one place.";
-	if (statement->kind == FX_SOLE_WRITE && removes_rows(statement->sole_write))
+	if (statement->kind == FX_SOLE_WRITE && (removes_rows(statement->sole_write) || moves_rows(write)))
 		return "It is unique, and the statement can delete rows or move them between partitions.";
 	if (statement->kind == FX_COPY_FROM && fx_has_after_insert_trigger(statement->copy->rel))
 		return "It is unique, and COPY fires an AFTER trigger.";

@@ -45,17 +45,15 @@ fx_flush_after_with(FxStatement *statement)
 void
 fx_flush_instrumented(QueryDesc *query)
 {
-	Instrumentation *instruments[] = {query->totaltime, query->planstate->instrument};
+	if (query->query_instr)
+		InstrStart(query->query_instr);
+	if (query->planstate->instrument)
+		InstrStartNode(query->planstate->instrument);
 
-	for (int i = 0; i < (int) lengthof(instruments); i++)
-	{
-		if (instruments[i])
-			InstrStartNode(instruments[i]);
-	}
 	fx_flush(NULL, FX_FLUSH_STATEMENT_END);
-	for (int i = 0; i < (int) lengthof(instruments); i++)
-	{
-		if (instruments[i])
-			InstrStopNode(instruments[i], 0);
-	}
+
+	if (query->planstate->instrument)
+		InstrStopNode(query->planstate->instrument, 0);
+	if (query->query_instr)
+		InstrStop(query->query_instr);
 }

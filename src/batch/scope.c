@@ -49,7 +49,7 @@ reads_table(const PlannedStmt *plan, Oid table)
 	foreach(cell, plan->rtable)
 	{
 		if (lfirst_node(RangeTblEntry, cell)->relid == table &&
-			!list_member_int(plan->resultRelations, foreach_current_index(cell) + 1))
+			!fx_is_target(plan, foreach_current_index(cell) + 1))
 			return true;
 	}
 	return false;

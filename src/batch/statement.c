@@ -13,6 +13,7 @@
 
 #include "batch/statement.h"
 #include "batch/tablesync.h"
+#include "compat/compat.h"
 #include "tcop/pquery.h"
 #include "utils/memutils.h"
 
@@ -129,7 +130,7 @@ portal_statement(MemoryContext context)
 
 	plan = linitial_node(PlannedStmt, ActivePortal->stmts);
 	if (fx_is_copy_from(plan) ? context != ActivePortal->portalContext :
-		plan->resultRelations == NIL ||
+		fx_count_targets(plan) == 0 ||
 		MemoryContextGetParent(context) != ActivePortal->portalContext)
 		return NULL;
 
@@ -180,11 +181,18 @@ examine_node(FxStatement *statement, const Plan *plan)
 	if (plan == NULL || !IsA(plan, ModifyTable))
 		return 0;
 
+	/*
+	 * FOR PORTION OF nests an INSERT of its own, with triggers, in each row's
+	 * change.
+	 */
 	node = (const ModifyTable *) plan;
+	if (fx_writes_portions(node))
+		return 0;
+
 	statement->kind = statement->sole_write ? FX_SEVERAL_WRITES : FX_SOLE_WRITE;
 	statement->sole_write = node;
 	statement->upserts |= node->onConflictAction != ONCONFLICT_NONE;
-	return list_length(node->resultRelations) + (node->rootRelation != 0);
+	return list_length(node->resultRelations) + fx_root_is_counted(node);
 }
 
 static void
@@ -197,8 +205,11 @@ examine_plan(FxStatement *statement)
 	foreach(cell, plan->subplans)
 		targets += examine_node(statement, lfirst(cell));
 
-	/* Another extension can have put a node of its own over one that writes. */
-	if (targets != list_length(plan->resultRelations))
+	/*
+	 * Another extension, too, can have put a node of its own over one that
+	 * writes.
+	 */
+	if (targets != fx_count_targets(plan))
 		statement->kind = FX_UNKNOWN_PLAN;
 }
 

@@ -14,6 +14,7 @@
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
 #include "utils/datum.h"
+#include "utils/partcache.h"
 
 #define WHOLE_ROW	(InvalidAttrNumber - FirstLowInvalidHeapAttributeNumber)
 
@@ -30,6 +31,16 @@ fx_key_columns(const IndexInfo *info)
 	}
 	pull_varattnos((Node *) info->ii_Expressions, 1, &columns);
 	pull_varattnos((Node *) info->ii_Predicate, 1, &columns);
+	return columns;
+}
+
+/* Return the columns that decide whether a row belongs in a table, if that is a partition. */
+Bitmapset *
+fx_partition_columns(Relation table)
+{
+	Bitmapset  *columns = NULL;
+
+	pull_varattnos((Node *) RelationGetPartitionQual(table), 1, &columns);
 	return columns;
 }
 

@@ -11,6 +11,7 @@
 #include "nodes/execnodes.h"
 
 extern Bitmapset *fx_key_columns(const IndexInfo *info);
+extern Bitmapset *fx_partition_columns(Relation table);
 extern bool fx_update_assigns(ResultRelInfo *target, EState *estate, const Bitmapset *columns);
 extern bool fx_triggers_kept_columns(const ResultRelInfo *target, const EState *estate,
 									 const Bitmapset *columns);

@@ -11,6 +11,7 @@
 #include "access/detoast.h"
 #include "access/tupmacs.h"
 #include "btree/order.h"
+#include "utils/rel.h"
 
 /* Room for a tuple of one short, fixed-width column. */
 typedef union FbSmallTuple

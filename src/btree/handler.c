@@ -78,7 +78,7 @@ PG_FUNCTION_INFO_V1(fastbtree_handler);
 Datum
 fastbtree_handler(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_POINTER(memcpy(palloc(sizeof(routine)), &routine, sizeof(routine)));
+	FX_RETURN_ROUTINE(routine);
 }
 
 static void

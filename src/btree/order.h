@@ -9,6 +9,7 @@
 #define FB_ORDER_H
 
 #include "access/nbtree.h"
+#include "utils/rel.h"
 #include "utils/uuid.h"
 
 /* How the values of a column compare. */

@@ -115,7 +115,7 @@ values_fit(Relation index, IndexTuple tuple, int ncolumns, int end)
 		int			size;
 
 		if (IndexTupleHasNulls(tuple) &&
-			att_isnull(i, (bits8 *) bytes + sizeof(IndexTupleData)))
+			att_isnull(i, (uint8 *) bytes + sizeof(IndexTupleData)))
 			continue;
 		if (position >= end)
 			return false;

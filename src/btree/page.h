@@ -9,6 +9,7 @@
 #define FB_PAGE_H
 
 #include "btree/order.h"
+#include "utils/rel.h"
 
 /* A private copy of a page. */
 typedef struct FbPage

@@ -21,7 +21,7 @@ descend(Relation index, BTScanInsert key)
 	Buffer		buffer;
 
 	fx_assert_no_page_locked();
-	_bt_freestack(fx_btree_search(index, NULL, key, &buffer, BT_READ));
+	(void) fx_btree_search(index, NULL, key, &buffer, BT_READ);
 	return buffer;
 }
 

@@ -140,7 +140,7 @@ word_of(const FbSorter *sorter, IndexTuple tuple, FbWord word)
 			bits = half_of(DatumGetUInt64(value) ^ (UINT64CONST(1) << 63), word.part);
 			break;
 		case FB_UUID:
-			memcpy(&bits, DatumGetPointer(value) + word.part * sizeof(bits), sizeof(bits));
+			memcpy(&bits, (char *) DatumGetPointer(value) + word.part * sizeof(bits), sizeof(bits));
 			bits = pg_ntoh32(bits);
 			break;
 		default:

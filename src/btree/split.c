@@ -197,6 +197,11 @@ fb_split(Relation index, Relation heap, Buffer buffer, const FbCut *cut)
 		MarkBufferDirty(buffers[i]);
 	if (RelationNeedsWAL(index))
 		log_split(buffers, nbuffers, cut->offset, high);
+	else
+	{
+		for (int i = 0; i < nbuffers; i++)
+			fx_btree_set_fake_lsn(index, buffers[i]);
+	}
 	END_CRIT_SECTION();
 
 	/* Before anybody can write to the new page. */

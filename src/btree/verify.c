@@ -101,6 +101,9 @@ static bool
 is_unchanged(FbVerifier *verifier, FbPage *page)
 {
 	fb_copy_page(&verifier->reader, page->block, &verifier->again);
+
+	/* Writing a page out can store its checksum in the buffer. */
+	((PageHeader) verifier->again.image.data)->pd_checksum = ((PageHeader) page->image.data)->pd_checksum;
 	return memcmp(page->image.data, verifier->again.image.data, BLCKSZ) == 0;
 }
 

@@ -21,6 +21,7 @@
 #include "base/locks.h"
 #include "base/wal.h"
 #include "btree/write.h"
+#include "compat/compat.h"
 #include "storage/predicate.h"
 
 /* What each kind of record takes, apart from tuples and line pointers. */
@@ -56,6 +57,8 @@ write_entry(Relation index, Buffer buffer, IndexTuple tuple, OffsetNumber place)
 		lsn = XLogInsert(RM_BTREE_ID, XLOG_BTREE_INSERT_LEAF);
 		PageSetLSN(page, lsn);
 	}
+	else
+		fx_btree_set_fake_lsn(index, buffer);
 	END_CRIT_SECTION();
 }
 
@@ -112,6 +115,8 @@ write_together(Relation index, Buffer buffer, const FbAddition *additions, int c
 	if (unlikely(wal_consistency_checking[RM_GENERIC_ID]))
 		fx_wal_image(block);
 	fx_wal_finish(&wal);
+	if (!wal.logged)
+		fx_btree_set_fake_lsn(index, buffer);
 	fx_count(FX_LEAF_MERGES, 1);
 }
 

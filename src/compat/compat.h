@@ -11,16 +11,19 @@
 #ifndef FX_COMPAT_H
 #define FX_COMPAT_H
 
-#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
-#error "fasthash supports PostgreSQL 15 to 18"
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 200000
+#error "fasthash supports PostgreSQL 15 to 19"
 #endif
 
 #include "access/genam.h"
 #include "access/nbtree.h"
 #include "access/nbtxlog.h"
 #include "access/relscan.h"
+#include "access/tableam.h"
+#include "access/xloginsert.h"
 #include "catalog/catalog.h"
 #include "executor/executor.h"
+#include "executor/instrument.h"
 #include "pgstat.h"
 #include "storage/smgr.h"
 #include "utils/rel.h"
@@ -97,6 +100,96 @@ extern void _PG_init(void);
 #else
 #define fx_get_guc_variables(count)	get_guc_variables(count)
 #endif
+#if PG_VERSION_NUM < 190000
+#define fx_enum_setting(setting)	((struct config_enum *) (setting))
+#else
+#define fx_enum_setting(setting)	(setting)
+#endif
+
+/* Give the server the library's name and version, if it asks for them. */
+#if PG_VERSION_NUM < 180000
+#define PG_MODULE_MAGIC_EXT(...)	PG_MODULE_MAGIC
+#endif
+
+/* The planner's hook for a relation that it has just looked up.  The caller includes its header. */
+#if PG_VERSION_NUM < 190000
+#define build_simple_rel_hook		get_relation_info_hook
+#define build_simple_rel_hook_type	get_relation_info_hook_type
+#define FX_SIMPLE_REL_PARAMS		PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel
+#define FX_SIMPLE_REL_ARGS			root, relid, inherited, rel
+#else
+#define FX_SIMPLE_REL_PARAMS		PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte
+#define FX_SIMPLE_REL_ARGS			root, rel, rte
+#endif
+
+/*
+ * Count the relations that a plan writes to; test for one by its place in the range
+ * table; say whether a ModifyTable node's root counts as one more of them.
+ */
+#if PG_VERSION_NUM < 190000
+#define fx_count_targets(plan)		list_length((plan)->resultRelations)
+#define fx_is_target(plan, place)	list_member_int((plan)->resultRelations, place)
+#define fx_root_is_counted(node)	((node)->rootRelation != 0)
+#else
+#define fx_count_targets(plan)		bms_num_members((plan)->resultRelationRelids)
+#define fx_is_target(plan, place)	bms_is_member(place, (plan)->resultRelationRelids)
+#define fx_root_is_counted(node) \
+	((node)->rootRelation != 0 && !list_member_int((node)->resultRelations, (node)->rootRelation))
+#endif
+
+/* Has a ModifyTable node FOR PORTION OF? */
+#if PG_VERSION_NUM < 190000
+#define fx_writes_portions(node)	false
+#else
+#define fx_writes_portions(node)	((node)->forPortionOf != NULL)
+#endif
+
+/* The instruments of a whole query. */
+#if PG_VERSION_NUM < 190000
+#define query_instr				totaltime
+#define InstrStart(instruments)	InstrStartNode(instruments)
+#define InstrStop(instruments)	InstrStopNode(instruments, 0)
+#endif
+
+/* Scans of tables take flags from 19 on. */
+#if PG_VERSION_NUM < 190000
+#define table_beginscan(rel, snapshot, nkeys, keys, flags)	table_beginscan(rel, snapshot, nkeys, keys)
+#define table_beginscan_parallel(rel, scan, flags)			table_beginscan_parallel(rel, scan)
+#define table_index_fetch_begin(rel, flags)					table_index_fetch_begin(rel)
+#endif
+
+/* Does a heap scan in page mode obey a snapshot that is not MVCC? */
+#define FX_CORE_SCANS_PAGES_BY_ANY_SNAPSHOT	(PG_VERSION_NUM < 190000)
+
+/*
+ * May we set hints on a page that we have locked in share mode?  From 19 on, such
+ * a page can be on its way to the disk, with its checksum already computed.
+ */
+#if PG_VERSION_NUM < 190000
+#define BufferBeginSetHintBits(buffer)					true
+#define BufferFinishSetHintBits(buffer, dirty, standard) \
+	((dirty) ? MarkBufferDirtyHint(buffer, standard) : (void) 0)
+#endif
+
+/* Would a second share lock on a page be a fault?  Before 19 the server counts them. */
+#if PG_VERSION_NUM < 190000
+#define fx_must_not_lock_again(buffer)	false
+#else
+#define fx_must_not_lock_again(buffer)	BufferIsLockedByMe(buffer)
+#endif
+
+/* Return a static IndexAmRoutine from a handler.  Before 19 the server frees what it gets. */
+#if PG_VERSION_NUM < 190000
+#define FX_RETURN_ROUTINE(routine)	PG_RETURN_POINTER(memcpy(palloc(sizeof(routine)), &(routine), sizeof(routine)))
+#else
+#define FX_RETURN_ROUTINE(routine)	PG_RETURN_POINTER(&(routine))
+#endif
+
+#if PG_VERSION_NUM < 190000
+#include "commands/cluster.h"
+#else
+#include "commands/repack.h"
+#endif
 
 /* ExecutorRun lost its last argument in 18. */
 #if PG_VERSION_NUM < 180000
@@ -155,11 +248,20 @@ extern void smgr_bulk_finish(BulkWriteState *state);
 #include "storage/dsm_registry.h"
 #include "storage/procnumber.h"
 
-#define fx_named_memory(name, size, init)	GetNamedDSMSegment(name, size, init, &(bool) {false})
 #define fx_backend_number()					MyProcNumber
 #else
-#define fx_named_memory(name, size, init)	((void) (init), NULL)
 #define fx_backend_number()					(-1)
+#endif
+
+#if !FX_CORE_HAS_NAMED_MEMORY
+#define fx_named_memory(name, size, init)	((void) (init), NULL)
+#define FX_INIT_MEMORY_PARAMS				void *memory
+#elif PG_VERSION_NUM < 190000
+#define fx_named_memory(name, size, init)	GetNamedDSMSegment(name, size, init, &(bool) {false})
+#define FX_INIT_MEMORY_PARAMS				void *memory
+#else
+#define fx_named_memory(name, size, init)	GetNamedDSMSegment(name, size, init, &(bool) {false}, NULL)
+#define FX_INIT_MEMORY_PARAMS				void *memory, void *arg
 #endif
 
 /* Count one search of an index, for pg_stat and for EXPLAIN. */
@@ -177,9 +279,12 @@ fx_count_search(IndexScanDesc scan)
 #if PG_VERSION_NUM < 180000
 #define fx_index_beginscan(heap, index, snapshot, nkeys) \
 	index_beginscan(heap, index, snapshot, nkeys, 0)
-#else
+#elif PG_VERSION_NUM < 190000
 #define fx_index_beginscan(heap, index, snapshot, nkeys) \
 	index_beginscan(heap, index, snapshot, NULL, nkeys, 0)
+#else
+#define fx_index_beginscan(heap, index, snapshot, nkeys) \
+	index_beginscan(heap, index, snapshot, NULL, nkeys, 0, SO_NONE)
 #endif
 
 /* Fill in the record that cancels standby snapshots up to horizon. */
@@ -201,16 +306,40 @@ fx_fill_conflict_record(xl_btree_reuse_page *record, Relation index,
 /* Can the executor pass a row comparison to an index that is not a btree? */
 #define FX_CORE_COMPARES_ROWS_BY_ANY_METHOD	(PG_VERSION_NUM >= 180000)
 
-/* Descend a btree to the leaf for key, and lock that.  Only BT_WRITE needs heap. */
+/*
+ * Descend a btree to the leaf for key, and lock that.  Only BT_WRITE needs heap,
+ * and returns the way down.
+ */
 static inline BTStack
 fx_btree_search(Relation index, Relation heap, BTScanInsert key, Buffer *leaf, int access)
 {
-#if PG_VERSION_NUM < 160000
-	return _bt_search(index, key, leaf, access, NULL);
-#elif PG_VERSION_NUM < 170000
-	return _bt_search(index, heap, key, leaf, access, NULL);
+#if PG_VERSION_NUM >= 190000
+	return _bt_search(index, heap, key, leaf, access, access == BT_WRITE);
 #else
-	return _bt_search(index, heap, key, leaf, access);
+#if PG_VERSION_NUM < 160000
+	BTStack		stack = _bt_search(index, key, leaf, access, NULL);
+#elif PG_VERSION_NUM < 170000
+	BTStack		stack = _bt_search(index, heap, key, leaf, access, NULL);
+#else
+	BTStack		stack = _bt_search(index, heap, key, leaf, access);
+#endif
+
+	if (access == BT_WRITE)
+		return stack;
+	_bt_freestack(stack);
+	return NULL;
+#endif
+}
+
+/*
+ * Note a change that writes no WAL on an exclusively locked page of a btree.  From
+ * 19 on, its scans tell by the LSN whether a page has changed, in any index.
+ */
+static inline void
+fx_btree_set_fake_lsn(Relation index, Buffer buffer)
+{
+#if PG_VERSION_NUM >= 190000
+	PageSetLSN(BufferGetPage(buffer), XLogGetFakeLSN(index));
 #endif
 }
 

@@ -180,7 +180,7 @@ create_constraint(Relation index, const FxSavedConstraint *saved)
 {
 	const FormData_pg_constraint *form = &saved->form;
 	Relation	table = relation_open(form->conrelid, NoLock);
-	bits16		flags = INDEX_CONSTR_CREATE_UPDATE_INDEX | INDEX_CONSTR_CREATE_REMOVE_OLD_DEPS;
+	uint16		flags = INDEX_CONSTR_CREATE_UPDATE_INDEX | INDEX_CONSTR_CREATE_REMOVE_OLD_DEPS;
 	ObjectAddress constraint;
 
 	if (form->contype == CONSTRAINT_PRIMARY)

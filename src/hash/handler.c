@@ -70,7 +70,7 @@ translate_comparison(CompareType comparison, Oid opfamily)
 	return comparison == COMPARE_EQ ? FX_EQUAL_STRATEGY : InvalidStrategy;
 }
 
-static const IndexAmRoutine routine = {
+static IndexAmRoutine routine = {
 	.type = T_IndexAmRoutine,
 	.amstrategies = FX_EQUAL_STRATEGY,
 	.amsupport = FH_SEEDED_HASH_PROC,
@@ -98,16 +98,13 @@ static const IndexAmRoutine routine = {
 	.amendscan = fh_end_scan,
 };
 
-/* Return the access method's routine.  It is a copy, because the server frees it. */
 Datum
 fasthash_handler(PG_FUNCTION_ARGS)
 {
-	IndexAmRoutine *copy = memcpy(palloc(sizeof(routine)), &routine, sizeof(routine));
-
-	FX_SET_SINCE_17(copy->amcanbuildparallel, true);
-	FX_SET_SINCE_18(copy->amconsistentequality, true);
-	FX_SET_SINCE_18(copy->amtranslatestrategy, translate_strategy);
-	FX_SET_SINCE_18(copy->amtranslatecmptype, translate_comparison);
+	FX_SET_SINCE_17(routine.amcanbuildparallel, true);
+	FX_SET_SINCE_18(routine.amconsistentequality, true);
+	FX_SET_SINCE_18(routine.amtranslatestrategy, translate_strategy);
+	FX_SET_SINCE_18(routine.amtranslatecmptype, translate_comparison);
 	routine_in_use = true;
-	PG_RETURN_POINTER(copy);
+	FX_RETURN_ROUTINE(routine);
 }

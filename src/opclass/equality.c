@@ -31,6 +31,7 @@
 #include "utils/lsyscache.h"
 #include "utils/regproc.h"
 #include "utils/syscache.h"
+#include "utils/tuplestore.h"
 #include "utils/typcache.h"
 
 #define USE_A_TREE	"Use fastbtree or btree, or index a cast of the column."

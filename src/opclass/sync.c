@@ -17,6 +17,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/regproc.h"
+#include "utils/tuplestore.h"
 
 PG_FUNCTION_INFO_V1(fasthash_sync_opclasses);
 

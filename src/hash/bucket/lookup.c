@@ -364,10 +364,27 @@ mark_on_page(FhIndex *index, Buffer buffer, uint32 hash, const FhTid *tids, int 
 {
 	Page		page = BufferGetPage(buffer);
 
+	if (!BufferBeginSetHintBits(buffer))
+		return;
 	if (fh_page_has_lists(page))
 		mark_in_lists(index, buffer, hash, tids, count);
 	for (int i = 0; (i = fh_page_search(page, hash, i)) >= 0; i++)
 		mark_if_among(fh_entry_marks(page), i, fh_tid_pack(&fh_body(page, i)->tid), tids, count);
+	BufferFinishSetHintBits(buffer, false, true);
+}
+
+static void
+mark_on_leaf(FhIndex *index, Buffer leaf, uint32 hash, const FhTid *tids, int count)
+{
+	Page		page = BufferGetPage(leaf);
+	uint8	   *marks = fh_leaf_marks(page);
+
+	if (!BufferBeginSetHintBits(leaf))
+		return;
+	mark_in_lists(index, leaf, hash, tids, count);
+	for (int i = fh_posting_count(page) - 1; i >= 0; i--)
+		mark_if_among(marks, i, fh_tid_pack(&fh_leaf_tids(page)[i]), tids, count);
+	BufferFinishSetHintBits(leaf, false, true);
 }
 
 /*
@@ -391,12 +408,8 @@ fh_mark_dead(FhIndex *index, FhOwners owners, uint32 hash, const FhTid *tids, in
 	{
 		FhPath		path;
 		Buffer		leaf = fh_tree_descend(&tree, tids[0], BUFFER_LOCK_SHARE, &path);
-		Page		page = BufferGetPage(leaf);
-		uint8	   *marks = fh_leaf_marks(page);
 
-		mark_in_lists(index, leaf, hash, tids, count);
-		for (int i = fh_posting_count(page) - 1; i >= 0; i--)
-			mark_if_among(marks, i, fh_tid_pack(&fh_leaf_tids(page)[i]), tids, count);
+		mark_on_leaf(index, leaf, hash, tids, count);
 		fx_release_page(leaf);
 		return;
 	}

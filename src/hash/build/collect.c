@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "compat/compat.h"
 #include "hash/build/collect.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -77,7 +78,8 @@ fh_scan_table(Relation heap, Relation index, IndexInfo *info, FhHashing hashing,
 
 	collector.scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash build",
 											  ALLOCSET_DEFAULT_SIZES);
-	if (!info->ii_Concurrent && heap->rd_tableam == GetHeapamTableAmRoutine())
+	if (FX_CORE_SCANS_PAGES_BY_ANY_SNAPSHOT && !info->ii_Concurrent &&
+		heap->rd_tableam == GetHeapamTableAmRoutine())
 		scan = scan_by_pages(heap, scan);
 	rows = table_index_build_scan(heap, index, info, true, !IsParallelWorker(),
 								  collect_row, &collector, scan);

@@ -17,8 +17,11 @@
 #include "access/xact.h"
 #include "base/activity.h"
 #include "catalog/index.h"
+#include "compat/compat.h"
+#include "executor/instrument.h"
 #include "hash/build/collect.h"
 #include "hash/build/parallel.h"
+#include "storage/proc.h"
 #include "utils/snapmgr.h"
 
 #define QUEUE_SIZE		(1024 * 1024)
@@ -94,7 +97,7 @@ fasthash_build_worker(dsm_segment *segment, shm_toc *toc)
 	InstrStartParallelQuery();
 	result->heap_tuples =
 		fh_scan_table(heap, index, info, shared->hashing,
-					  table_beginscan_parallel(heap, shm_toc_lookup(toc, FH_KEY_SCAN, false)),
+					  table_beginscan_parallel(heap, shm_toc_lookup(toc, FH_KEY_SCAN, false), SO_NONE),
 					  send_entries, handle);
 	result->broken_hot_chain = info->ii_BrokenHotChain;
 	InstrEndParallelQuery(&result->buffers, &result->wal);
@@ -203,7 +206,7 @@ fh_scan_table_in_parallel(Relation heap, Relation index, IndexInfo *info,
 
 	heap_tuples =
 		fh_scan_table(heap, index, info, hashing,
-					  table_beginscan_parallel(heap, shm_toc_lookup(toc, FH_KEY_SCAN, false)),
+					  table_beginscan_parallel(heap, shm_toc_lookup(toc, FH_KEY_SCAN, false), SO_NONE),
 					  spool_own_entries, &leader);
 	receive_entries(&leader, false);
 

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "access/heapam.h"
+#include "access/xact.h"
 #include "base/activity.h"
 #include "base/locks.h"
 #include "base/method.h"
@@ -15,6 +17,7 @@
 #include "executor/executor.h"
 #include "hash/rows/row.h"
 #include "storage/lmgr.h"
+#include "storage/procarray.h"
 #include "utils/lsyscache.h"
 
 /*
@@ -34,7 +37,7 @@ fh_row_open(Relation heap, Relation index)
 	reader->estate = estate;
 	reader->predicate = ExecPrepareQual(reader->info->ii_Predicate, estate);
 	reader->slot = table_slot_create(heap, NULL);
-	reader->fetch = table_index_fetch_begin(heap);
+	reader->fetch = table_index_fetch_begin(heap, SO_NONE);
 	GetPerTupleExprContext(estate)->ecxt_scantuple = reader->slot;
 
 	MemoryContextSwitchTo(caller);
@@ -76,6 +79,34 @@ key_needs_toast(FhRowReader *reader)
 	return false;
 }
 
+/* Could VACUUM be removing the TOAST data of the fetched version, now or after an abort? */
+static bool
+toast_may_be_gone(FhRowReader *reader)
+{
+	BufferHeapTupleTableSlot *slot = (BufferHeapTupleTableSlot *) reader->slot;
+	TransactionId horizon;
+	bool		may_be_gone;
+
+	if (!TTS_IS_BUFFERTUPLE(reader->slot))
+		return false;
+
+	horizon = GetOldestNonRemovableTransactionId(reader->heap);
+	LockBuffer(slot->buffer, BUFFER_LOCK_SHARE);
+	switch (HeapTupleSatisfiesVacuum(slot->base.tuple, horizon, slot->buffer))
+	{
+		case HEAPTUPLE_DEAD:
+			may_be_gone = true;
+			break;
+		case HEAPTUPLE_INSERT_IN_PROGRESS:
+			may_be_gone = !TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(slot->base.tuple->t_data));
+			break;
+		default:
+			may_be_gone = false;
+	}
+	LockBuffer(slot->buffer, BUFFER_LOCK_UNLOCK);
+	return may_be_gone;
+}
+
 /*
  * Fetch the version of a row that the snapshot sees, and compute its key.  No
  * page may be locked.
@@ -83,7 +114,8 @@ key_needs_toast(FhRowReader *reader)
  * We hold nothing that keeps VACUUM from giving the TID to another row, which
  * is why the index's predicate is checked.  And if the row's inserter aborts,
  * its TOAST data could vanish while we read it, so such a row is
- * FH_ROW_UNREADABLE.
+ * FH_ROW_UNREADABLE.  By SnapshotAny, with which a subscriber looks for the recent
+ * deletion of a key, we pass over the versions that are in such danger.
  */
 FhRowStatus
 fh_row_read(FhRowReader *reader, FhTid tid, Snapshot snapshot)
@@ -95,9 +127,16 @@ fh_row_read(FhRowReader *reader, FhTid tid, Snapshot snapshot)
 
 	fx_assert_no_page_locked();
 	ResetExprContext(context);
-	if (!table_index_fetch_tuple(reader->fetch, &pointer, snapshot, reader->slot,
-								 &again, &dead))
-		return dead ? FH_ROW_DEAD : FH_ROW_ABSENT;
+	for (;;)
+	{
+		if (!table_index_fetch_tuple(reader->fetch, &pointer, snapshot, reader->slot, &again, &dead))
+			return dead ? FH_ROW_DEAD : FH_ROW_ABSENT;
+		if (snapshot->snapshot_type != SNAPSHOT_ANY || !key_needs_toast(reader) || !toast_may_be_gone(reader))
+			break;
+		if (!again)
+			return FH_ROW_ABSENT;
+	}
+
 	if (snapshot->snapshot_type == SNAPSHOT_DIRTY &&
 		TransactionIdIsValid(snapshot->xmin) && key_needs_toast(reader))
 		return FH_ROW_UNREADABLE;
@@ -188,11 +227,19 @@ fh_row_wait(FhRowReader *reader, FhTid tid, Snapshot dirty)
 {
 	TransactionId xid = TransactionIdIsValid(dirty->xmin) ? dirty->xmin : dirty->xmax;
 	ItemPointerData pointer = fh_tid_unpack(tid);
+	MemoryContext caller;
 
 	fx_assert_no_page_locked();
-	/* Let go of the table's page, so as not to keep it from being pruned. */
+
+	/*
+	 * Let go of the table's page, so as not to keep it from being pruned.
+	 * From 19 on, a mere reset of the fetch would keep its pin.
+	 */
 	ExecClearTuple(reader->slot);
-	table_index_fetch_reset(reader->fetch);
+	table_index_fetch_end(reader->fetch);
+	caller = MemoryContextSwitchTo(reader->estate->es_query_cxt);
+	reader->fetch = table_index_fetch_begin(reader->heap, SO_NONE);
+	MemoryContextSwitchTo(caller);
 
 	if (dirty->speculativeToken != 0)
 		SpeculativeInsertionWait(xid, dirty->speculativeToken);

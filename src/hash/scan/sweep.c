@@ -52,7 +52,7 @@ fh_sweep_begin(IndexScanDesc desc)
 	FhSweep    *sweep = palloc(sizeof(FhSweep));
 
 	sweep->desc = desc;
-	sweep->scan = table_beginscan(desc->heapRelation, desc->xs_snapshot, 0, NULL);
+	sweep->scan = table_beginscan(desc->heapRelation, desc->xs_snapshot, 0, NULL, SO_NONE);
 	sweep->slot = table_slot_create(desc->heapRelation, NULL);
 	sweep->scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash sweep",
 										   ALLOCSET_SMALL_SIZES);

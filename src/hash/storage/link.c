@@ -44,9 +44,9 @@ fh_follow_link(FhIndex *index, BlockNumber from, BlockNumber block,
 	 * A damaged link could make us wait for a page that we hold ourselves, so
 	 * look before locking: under the bucket's lock its identity is stable.
 	 * Redo can be in the midst of restoring the page, but a standby's readers
-	 * only take share locks.
+	 * only take share locks, and redo leaves a page alone that we hold.
 	 */
-	if (!RecoveryInProgress())
+	if (!RecoveryInProgress() || fx_must_not_lock_again(buffer))
 		fh_check_identity(index, from, buffer, kind, owner, depth);
 	fx_lock_another_page(buffer, mode, FH_RANK_OWNED);
 	fh_check_identity(index, from, buffer, kind, owner, depth);

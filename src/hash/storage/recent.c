@@ -20,8 +20,8 @@
 #define RECENT_PAGES	32768
 
 /*
- * ReadRecentBuffer() does not tell the buffer pool that a page is popular, so
- * each guess is used this often and then made anew.
+ * Before 19, ReadRecentBuffer() does not tell the buffer pool that a page is
+ * popular, so each guess is used this often and then made anew.
  */
 #define USES_PER_GUESS	7
 
