@@ -2,12 +2,12 @@
 #
 # Turn benchmark results into tables and plots.
 #
-# Usage: bench/report.pl [--plots] DIRECTORY...
-#        bench/report.pl --docs
+# Usage: bench/report.pl DIRECTORY...
+#        bench/report.pl --docs [DIRECTORY...]
 #
-# The first form prints the tables of the runs in the given directories, and
-# can draw their plots there.  The second takes every run in bench/results, and
-# rewrites the figures of docs/benchmarks.md and the plots in docs.
+# The first form prints the full tables of the runs in the given directories.  The
+# second rewrites the tables of docs/benchmarks.md and the plots in docs, by default
+# from every run in bench/results.
 
 use strict;
 use warnings FATAL => 'all';
@@ -19,68 +19,52 @@ use Bench::Plots;
 use Bench::Results;
 use Bench::Summary;
 use Bench::Tables;
-use Bench::Targets;
 use File::Basename;
 use Getopt::Long;
 
-sub print_summary
+sub print_tables
 {
-	my ($plots, @dirs) = @_;
-	my @runs = map { Bench::Results->new($_) } @dirs;
+	my (@runs) = @_;
 
-	for my $run (grep { $_->sections } @runs)
+	for my $run (@runs)
 	{
 		printf "\n# %s: PostgreSQL %s, %s rows\n\n%s", $_,
 		  $run->environment($_, 'server'),
 		  $run->environment($_, 'rows'), section_tables($run, $_)
 		  for $run->sections;
 	}
-	print target_table(@runs);
-	draw_plots($runs[$_], $dirs[$_])
-	  for $plots ? grep { $runs[$_]->sections } 0 .. $#runs : ();
 }
 
-sub write_page
-{
-	my ($path, @text) = @_;
-
-	open my $file, '>', $path or die "could not write $path: $!\n";
-	print {$file} join('', @text) =~ s/\n+$/\n/r;
-	close $file or die "could not write $path: $!\n";
-}
-
-# Return the section that shows the write buffer's plot, if the run has its figures.
-sub buffer_plot
-{
-	my ($run) = @_;
-
-	return '' unless $run->cells('buffer');
-	return
-	  "### Where the write buffer pays\n\n![Index WAL a row at each rate of inserts](buffer.png)\n\n";
-}
-
+# Each table replaces what the page has between its two markers.
 sub update_docs
 {
+	my (@runs) = @_;
 	my $path = "$FindBin::Bin/../docs/benchmarks.md";
-	my $marker = "<!-- The rest of this page is written by \"make bench-docs\". -->\n";
-	my @runs = grep { $_->sections }
-	  map { Bench::Results->new($_) } reverse sort glob "$FindBin::Bin/results/pg*";
 
 	die "there are no results yet; run \"make bench\"\n" unless @runs;
 	open my $old, '<', $path or die "could not read $path: $!\n";
-	my ($head) = join('', <$old>) =~ /^(.*\Q$marker\E)/s or die "$path lacks $marker";
+	my $page = join '', <$old>;
 	close $old;
 
-	write_page(
-		$path, $head,
-		"\n## Headline figures\n\n", headline_table(@runs),
-		detail_tables(@runs), buffer_plot($runs[0]),
-		"## Close ratios\n\n", close_table(@runs),
-		"## Losses\n\n", loss_table(@runs),
-		"## Servers and hardware\n\n", hardware_table(@runs));
-	draw_plots($runs[0], dirname($path), qw(overview buffer));
+	my %tables = summary_tables(@runs);
+	for my $name (sort keys %tables)
+	{
+		$page =~
+		  s/(<!-- make bench-docs: $name -->\n).*?(<!-- end -->)/$1\n$tables{$name}$2/s
+		  or die "$path has no place for the table \"$name\"\n";
+	}
+
+	open my $new, '>', $path or die "could not write $path: $!\n";
+	print {$new} $page;
+	close $new or die "could not write $path: $!\n";
+	draw_plots($runs[0], dirname($path));
 }
 
-GetOptions(docs => \my $docs, plots => \my $plots) or exit 2;
-die "usage: $0 [--plots] DIRECTORY... | --docs\n" if $docs ? @ARGV : !@ARGV;
-$docs ? update_docs() : print_summary($plots, @ARGV);
+GetOptions(docs => \my $docs) or exit 2;
+die "usage: $0 DIRECTORY... | --docs [DIRECTORY...]\n" unless $docs || @ARGV;
+
+my @runs = grep { $_->sections }
+  map { Bench::Results->new($_) }
+  @ARGV ? @ARGV : reverse sort glob "$FindBin::Bin/results/pg*";
+
+$docs ? update_docs(@runs) : print_tables(@runs);

@@ -16,15 +16,13 @@ use Getopt::Long;
 
 my %options = (rows => 2_000_000, revision => 'unknown');
 
-GetOptions(\%options, qw(output=s revision=s rows=i repeats=i methods=s thorough))
+GetOptions(\%options, qw(output=s revision=s rows=i repeats=i))
   or exit 2;
 die "run this through scripts/bench\n" unless $options{output} && $ENV{PGDATA};
 die "--rows must be at least 10000\n" if $options{rows} < 10_000;
-$options{methods} &&= { map { $_ => 1 } 'none', split /,/, $options{methods} };
-$options{repeats} //= 3 if $options{thorough};
 
 my @all = map { m{/\d+_(\w+)\.pl$} } my @paths = sort glob "$FindBin::Bin/sections/*.pl";
-my %paths = (demo => "$FindBin::Bin/demo.pl", map { $all[$_] => $paths[$_] } 0 .. $#all);
+my %paths = map { $all[$_] => $paths[$_] } 0 .. $#all;
 my @sections = @ARGV ? @ARGV : @all;
 
 $paths{$_} or die "there is no section \"$_\"; choose from: @all\n" for @sections;

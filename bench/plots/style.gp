@@ -5,9 +5,8 @@ set tics nomirror
 set grid ytics linecolor '#dddddd' linetype 1
 set yrange [0:*]
 
-names = 'btree hash fasthash fastbtree'
+names = 'btree hash fasthash'
 set linetype 1 linecolor '#555555' linewidth 2 pointtype 5
 set linetype 2 linecolor '#e69f00' linewidth 2 pointtype 9
 set linetype 3 linecolor '#0072b2' linewidth 2 pointtype 7
-set linetype 4 linecolor '#009e73' linewidth 2 pointtype 13
 set grid linewidth 1 linecolor '#dddddd'

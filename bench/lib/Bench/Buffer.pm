@@ -13,7 +13,7 @@ use Bench::Server;
 use Bench::Wal;
 use Exporter 'import';
 
-our @EXPORT = qw(check_steady fill_table insert_singly compare_reads compare_rate);
+our @EXPORT = qw(check_steady fill_table compare_reads compare_rate);
 
 my ($kind, $buffered) = ('random uuid', 'fasthash buffered');
 

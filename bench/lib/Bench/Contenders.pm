@@ -10,7 +10,7 @@ use Exporter 'import';
 use List::Util qw(pairkeys);
 
 our @EXPORT =
-  qw(all_contenders is_ours method_of table_of index_of key_of settings_of create_table
+  qw(all_contenders is_ours method_of table_of index_of settings_of create_table
   create_index index_size);
 
 my @unbatched = ('fasthash.batch_memory = 0');
@@ -18,25 +18,20 @@ my @accelerated = ('fasthash.accelerate_btree = on');
 my @batch_unique = ('fasthash.batch_unique = on');
 my @batch_scope = ('fasthash.batch_scope = transaction');
 
-# In the order of the tables' columns.  Loads.pm explains "rebuilt" and "mixed",
+# In the order of the tables' columns.  Loads.pm explains "rebuilt",
 # and the section "application" explains "advised".
 my @contenders = (
 	'no index' => { method => 'none' },
 	'btree' => { method => 'btree' },
-	'btree on md5' => { method => 'btree', function => 'md5' },
 	'btree rebuilt' => { method => 'btree' },
 	'btree accelerated' => { method => 'btree', settings => \@accelerated },
 	'btree batch_unique' =>
 	  { method => 'btree', settings => [ @accelerated, @batch_unique ] },
 	'btree batch_scope' =>
 	  { method => 'btree', settings => [ @accelerated, @batch_unique, @batch_scope ] },
-	'mixed' => { method => 'btree', settings => \@accelerated },
 	'hash' => { method => 'hash' },
-	'hash exclusion' => { method => 'hash', exclusion => 1 },
 	'fasthash unbatched' => { method => 'fasthash', settings => \@unbatched },
-	'fasthash not packed' => { method => 'fasthash' },
 	'fasthash' => { method => 'fasthash' },
-	'fasthash batch_unique' => { method => 'fasthash', settings => \@batch_unique },
 	'fasthash buffered' => { method => 'fasthash', with => 'write_buffer = on' },
 	'advised' => { method => 'fasthash' },
 	'fastbtree unbatched' => { method => 'fastbtree', settings => \@unbatched },
@@ -85,23 +80,13 @@ sub index_of
 	return table_of($contender) . '_k';
 }
 
-# Return the expression that the contender indexes, applied to a column.
-sub key_of
-{
-	my ($contender, $column) = @_;
-	my $function = $contenders{$contender}{function};
-
-	return $function ? "$function($column)" : $column;
-}
-
 # Replace the contender's table with an empty one, not yet indexed.
 sub create_table
 {
-	my ($contender, $type, %options) = @_;
+	my ($contender, $type) = @_;
 	my $table = table_of($contender);
-	my $unlogged = $options{unlogged} ? 'UNLOGGED' : '';
 
-	sql("DROP TABLE IF EXISTS $table", "CREATE $unlogged TABLE $table (k $type)");
+	sql("DROP TABLE IF EXISTS $table", "CREATE TABLE $table (k $type)");
 	return $table;
 }
 
@@ -112,14 +97,10 @@ sub create_index
 	my $table = $options{table} // table_of($contender);
 	my ($index, $method) = (index_of($contender), method_of($contender));
 	my $unique = $options{unique} ? 'UNIQUE' : '';
-	my $key = key_of($contender, 'k');
 	my $with = $options{with} // $contenders{$contender}{with};
 
 	return 0 if $method eq 'none';
-	return timed(
-		"ALTER TABLE $table ADD CONSTRAINT $index EXCLUDE USING $method (k WITH =)")
-	  if $contenders{$contender}{exclusion};
-	return timed("CREATE $unique INDEX $index ON $table USING $method ($key)"
+	return timed("CREATE $unique INDEX $index ON $table USING $method (k)"
 		  . ($with ? " WITH ($with)" : ''));
 }
 

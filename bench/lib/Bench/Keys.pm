@@ -21,17 +21,17 @@ my %kinds = (
 	'ascending timestamptz' =>
 	  [ timestamptz => "timestamptz '2025-01-01Z' + i * interval '1 ms'" ],
 
-	# As in UUID version 7: a clock in the first 48 bits, here with 4 keys a tick.
-	'time-ordered uuid' => [
-		uuid =>
-		  "(lpad(to_hex(1735689600000 + i / 4), 12, '0') || left($digest, 20))::uuid"
+	# Four keys and five values, of which some are common and some rare.
+	'document' => [
+		jsonb => "jsonb_build_object('status', i % 5, 'country', $random & 127,"
+		  . " 'source', i % 20, 'tags', ARRAY[$random >> 8 & 8191, $random >> 24 & 8191])"
 	],
 
-	# Each key is up to 16 places from where it belongs.
-	'nearly sorted int8' => [ int8 => "i * 16 + ($random & 255)" ],
-	'half one key' => [ int8 => "CASE WHEN i % 2 = 0 THEN 0 ELSE $random END" ],
-	'one key' => [ int8 => '0' ],
-	'ten keys' => [ int8 => 'i % 10' ],
+	# Three words of six letters.
+	'title' => [
+		text => "translate(concat_ws(' ', substr($digest, 1, 6), substr($digest, 7, 6),"
+		  . " substr($digest, 13, 6)), '0123456789', 'ghilmnorst')"
+	],
 
 	# 85 bytes.
 	'url' => [
@@ -60,7 +60,7 @@ sub definition
 		  ? "1 + (i - 1) / $times % $keys"
 		  : "1 + (i * 2654435761 + abs(hashint8((i - 1) / $keys)::int8)) % $keys";
 
-		return ($type => $type eq 'uuid' ? "md5(($number)::text)" : $number);
+		return ($type => $number);
 	}
 	return @{ $kinds{$kind} };
 }

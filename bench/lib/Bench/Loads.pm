@@ -1,26 +1,21 @@
-# Loads into a table, named loaded, that has an index on each of its columns.
+# Loads into a table, named loaded, whose columns k0, k1 and so on each have a btree.
 #
-# A column is a kind of key, which may be followed by "UNIQUE" or "PRIMARY KEY".
-# Two contenders are special.  "btree rebuilt" drops its indexes, loads, and
-# builds them again.  "mixed" has a btree as its primary key, a fasthash on
-# UUIDs, and a fastbtree on the rest.
+# A column is a kind of key, which may be followed by "UNIQUE", "PRIMARY KEY" or
+# "UNINDEXED".  The contender "btree rebuilt" drops its indexes, loads, and builds
+# them again.
 
 package Bench::Loads;
 
 use strict;
 use warnings FATAL => 'all';
 
-use Bench::Contenders;
 use Bench::Keys;
 use Bench::Measure;
 use Bench::Server;
 use Exporter 'import';
 
-our @EXPORT = qw(four_indexes kinds_of create_loaded index_loaded copy_statement
-  measure_statements measure_copies);
-
-# The share of a load's entries that must take the path that is being measured.
-my $most = 0.8;
+our @EXPORT = qw(four_indexes kinds_of create_loaded fill_loaded on_copy copy_statement
+  measure_copies);
 
 # Return the columns of a table of $rows rows with four indexes: two are unique,
 # and three have random keys.
@@ -40,25 +35,34 @@ sub kinds_of
 {
 	my ($columns) = @_;
 
-	return [ map { s/ (UNIQUE|PRIMARY KEY)$//r } @$columns ];
+	return [ map { s/ (UNIQUE|PRIMARY KEY|UNINDEXED)$//r } @$columns ];
 }
 
-# Return the statements that create and that drop the index on column number $i.
-sub index_statements
+# Return the statements that create the btrees.
+sub creations
 {
-	my ($contender, $columns, $i) = @_;
-	my ($column, $index) = ($columns->[$i], "loaded_k$i");
-	my $method =
-		$contender ne 'mixed' ? method_of($contender)
-	  : $column =~ /uuid/ ? 'fasthash'
-	  : 'fastbtree';
-	my $unique = $column =~ /UNIQUE$/ ? 'UNIQUE' : '';
+	my ($columns) = @_;
 
-	return ("ALTER TABLE loaded ADD CONSTRAINT $index PRIMARY KEY (k$i)",
-		"ALTER TABLE loaded DROP CONSTRAINT $index")
-	  if $column =~ /PRIMARY KEY$/;
-	return ("CREATE $unique INDEX $index ON loaded USING $method (k$i)",
-		"DROP INDEX $index");
+	return map {
+			$columns->[$_] =~ /UNINDEXED$/ ? ()
+		  : $columns->[$_] =~ /PRIMARY KEY$/
+		  ? "ALTER TABLE loaded ADD CONSTRAINT loaded_k$_ PRIMARY KEY (k$_)"
+		  : $columns->[$_] =~ /UNIQUE$/ ? "CREATE UNIQUE INDEX loaded_k$_ ON loaded (k$_)"
+		  : "CREATE INDEX loaded_k$_ ON loaded (k$_)"
+	} 0 .. $#$columns;
+}
+
+# Return the statements that drop them.
+sub removals
+{
+	my ($columns) = @_;
+
+	return map {
+			$columns->[$_] =~ /UNINDEXED$/ ? ()
+		  : $columns->[$_] =~ /PRIMARY KEY$/
+		  ? "ALTER TABLE loaded DROP CONSTRAINT loaded_k$_"
+		  : "DROP INDEX loaded_k$_"
+	} 0 .. $#$columns;
 }
 
 # Replace the table with one that has the contender's indexes, after running
@@ -70,15 +74,35 @@ sub create_loaded
 	my $definition = join ', ', map { "k$_ " . key_type($kinds->[$_]) } 0 .. $#$kinds;
 
 	sql('DROP TABLE IF EXISTS loaded', "CREATE TABLE loaded ($definition)", @fill);
-	return if $contender eq 'no index';
-	index_loaded($contender, $columns);
+	sql(creations($columns)) unless $contender eq 'no index';
 }
 
-sub index_loaded
+# Replace the table with one of $rows rows, whose btrees are as plain inserts leave them.
+sub fill_loaded
 {
-	my ($contender, $columns) = @_;
+	my ($columns, $rows) = @_;
 
-	sql((index_statements($contender, $columns, $_))[0]) for 0 .. $#$columns;
+	create_loaded('btree', $columns);
+	sql('INSERT INTO loaded ' . row_query(kinds_of($columns), 1, $rows),
+		'VACUUM (FREEZE, ANALYZE) loaded');
+}
+
+# Call a function with the contender, on a fresh copy of the table, so that every
+# measurement starts from the same pages.  The given statements run first.  Then all is
+# read into shared_buffers but the table itself, which inserts only extend.
+sub on_copy
+{
+	my ($contender, $columns, $measure, @preparation) = @_;
+
+	return in_database_copy(
+		sub {
+			sql(@preparation, $contender eq 'no index' ? removals($columns) : (),
+				<<~'SQL');
+				SELECT count(pg_prewarm(oid)) FROM pg_class
+				WHERE relnamespace = 'bench'::regnamespace AND relname <> 'loaded'
+				SQL
+			return $measure->($contender);
+		});
 }
 
 sub copy_statement
@@ -88,58 +112,22 @@ sub copy_statement
 	return "COPY loaded FROM '" . row_file(kinds_of($columns), $first, $last) . "'";
 }
 
-# Return the counters that show that the contender took its fast path, each with
-# the least that it must rise by for a row.
-sub required_counters
-{
-	my ($contender, $columns) = @_;
-	my $settings = join ' ', settings_of($contender);
-	my $batched =
-	  grep { $settings =~ /batch_unique/ || !/(UNIQUE|PRIMARY KEY)$/ } @$columns;
-	my $accelerated =
-	  $settings !~ /accelerate/ ? 0 : $contender eq 'mixed' ? 1 : @$columns;
-
-	return (
-		batch_entries => $most * $batched,
-		accelerated_entries => $most * $accelerated);
-}
-
-# Measure statements that add $rows rows to the table, after a checkpoint.
-sub measure_statements
-{
-	my ($contender, $columns, $rows, @statements) = @_;
-
-	if ($contender eq 'btree rebuilt')
-	{
-		# An upsert cannot do without its arbiter.
-		my @indexes = map { [ index_statements($contender, $columns, $_) ] }
-		  grep { "$columns->[$_] @statements" !~ /PRIMARY KEY .*ON CONFLICT/ }
-		  0 .. $#$columns;
-
-		@statements = (map({ $_->[1] } @indexes), @statements, map { $_->[0] } @indexes);
-	}
-	sql('CHECKPOINT');
-	my %result = measure_insert($contender, \@statements, $rows,
-		required_counters($contender, $columns));
-
-	$result{bytes_per_row} =
-	  sql("SELECT pg_indexes_size('loaded')::float8 / count(*) FROM loaded")
-	  unless $contender eq 'no index';
-	return %result;
-}
-
 # Measure a load of $rows rows into a new table.  It takes two COPYs, so that
 # the second meets indexes that are not empty.
 sub measure_copies
 {
 	my ($contender, $columns, $rows) = @_;
 	my $half = int($rows / 2);
+	my @load =
+	  (copy_statement($columns, 1, $half), copy_statement($columns, $half + 1, $rows));
 
+	@load = (removals($columns), @load, creations($columns))
+	  if $contender eq 'btree rebuilt';
 	create_loaded($contender, $columns);
-	return measure_statements(
-		$contender, $columns, $rows,
-		copy_statement($columns, 1, $half),
-		copy_statement($columns, $half + 1, $rows));
+	sql('CHECKPOINT');
+	return (
+		measure_insert($contender, \@load, $rows, batch_entries => 0.9 * @$columns),
+		bytes_per_row => sql("SELECT pg_indexes_size('loaded')") / $rows);
 }
 
 1;

@@ -74,10 +74,7 @@ sub measure_insert
 		  or die
 		  "$contender: $counter rose by $share{$counter} a row, not $required{$counter}\n";
 	}
-	$result{metapage_locks} = 100 * $share{metapage_locks}
-	  if method_of($contender) eq 'fasthash';
-	$result{cache_hits} = 100 * $share{cache_hits}
-	  if method_of($contender) eq 'fastbtree';
+	$result{batched_per_row} = $share{batch_entries};
 	return %result;
 }
 
@@ -105,31 +102,29 @@ sub measure_load
 }
 
 # Measure a lookup of each key of the table $probes, of which $hits must be
-# found.  Each match is fetched from the table, unless index_only is set.
+# found.  Each match is fetched from the table.
+#
+# Options: table, if it is not the contender's own.
 sub measure_lookups
 {
 	my ($contender, $probes, $hits, %options) = @_;
 	my $table = $options{table} // table_of($contender);
 	my $index = index_of($contender);
 	my $count = sql("SELECT count(*) FROM $probes");
-	my $fetched = "SELECT pg_stat_get_xact_blocks_fetched('$index'::regclass)";
-	my $query = sprintf 'SELECT count(t.k) FROM %s p LEFT JOIN %s t ON %s = %s',
-	  $probes, $table, key_of($contender, 't.k'), key_of($contender, 'p.k');
+	my $query = "SELECT count(t.k) FROM $probes p LEFT JOIN $table t ON t.k = p.k";
 
 	return with_settings(
 		[ nested_loop_settings() ],
 		sub {
 			sql('BEGIN');
-			sql('SET LOCAL enable_indexonlyscan = off') unless $options{index_only};
+			sql('SET LOCAL enable_indexonlyscan = off');
 			check_plan($query, $index);
 
-			my $pages = sql($fetched);
 			my ($ns, $found) = timed($query);
-			$pages = sql($fetched) - $pages;
 			sql('COMMIT');
 
 			$found == $hits or die "$index found $found rows, not $hits\n";
-			return (ns_per_row => $ns / $count, pages_per_lookup => $pages / $count);
+			return (ns_per_row => $ns / $count);
 		});
 }
 

@@ -10,13 +10,11 @@ use Bench::Server;
 use Exporter 'import';
 use FindBin;
 use IO::Select;
-use List::Util qw(min sum);
+use List::Util qw(min);
 use POSIX qw(ceil);
 
 our @EXPORT = qw(run_pgbench measure_pgbench);
 
-my %rows_per_statement =
-  (insert_1 => 1, insert_10 => 10, insert_serial => 1, insert_uuid => 1);
 my $log_prefix = 'log/transactions';
 
 # Return in order what a function makes of the fields of each line in pgbench's logs.
@@ -52,25 +50,6 @@ sub steady_rate
 	return ($last - $first) / ($times[$last] - $times[$first]);
 }
 
-# Sample what the busy clients wait for until the handle has input, and return
-# the percentage of samples for each wait event.
-sub sample_waits
-{
-	my ($handle) = @_;
-	my $select = IO::Select->new($handle);
-	my %samples;
-
-	until ($select->can_read(0.02))
-	{
-		$samples{$_}++ for sql_list(<<~'SQL');
-			SELECT coalesce(wait_event, 'CPU') FROM pg_stat_activity
-			WHERE application_name = 'pgbench' AND state = 'active'
-			SQL
-	}
-	my $total = sum values %samples;
-	return map { ("wait $_" => 100 * $samples{$_} / $total) } keys %samples;
-}
-
 # Until the handle has input, run a checkpoint each time that the number of
 # transactions with an ID since $first reaches one of @counts.
 sub run_checkpoints
@@ -94,7 +73,7 @@ sub next_xid
 # Have $clients clients run a script $count times in all, and return the metrics.
 #
 # Options: table, for the script's :table; variables, for its others; settings;
-# waits, to sample wait events; checkpoints, as for run_checkpoints(); and latency,
+# checkpoints, as for run_checkpoints(); and latency,
 # to report the slowest runs, and the rate over the whole time, stalls and all.
 sub run_pgbench
 {
@@ -119,32 +98,26 @@ sub run_pgbench
 
 	# pgbench prints its version at once, and then nothing until it has finished.
 	sysread $pgbench, my $version, 1024;
-	my %result = $options{waits} ? sample_waits($pgbench) : ();
 	run_checkpoints($pgbench, $first, @{ $options{checkpoints} // [] });
 	my $report = join '', <$pgbench>;
 	close $pgbench or die "pgbench failed\n";
 
-	return (%result, rows_per_second => steady_rate()) unless $options{latency};
+	return (rows_per_second => steady_rate()) unless $options{latency};
 	my ($rate) = $report =~ /^tps = ([\d.]+)/m or die "pgbench reported no rate\n";
-	return (%result, rows_per_second => $rate, latencies());
+	return (rows_per_second => $rate, latencies());
 }
 
-# Have $clients clients insert $rows rows in all into the contender's table.
-# The work is fixed and not the time, so that all indexes reach the same size.
-# The options are those of run_pgbench().
+# Have $clients clients insert $rows rows in all into the contender's table, one at a
+# time.  The work is fixed and not the time, so that all indexes reach the same size.
 sub measure_pgbench
 {
-	my ($contender, $script, $clients, $rows, %options) = @_;
-	my $width = $rows_per_statement{$script};
+	my ($contender, $script, $clients, $rows) = @_;
 
 	sql('CHECKPOINT');
-	my %result = run_pgbench(
-		$script, $clients, $rows / $width, %options,
+	return run_pgbench(
+		$script, $clients, $rows,
 		table => table_of($contender),
 		settings => [ settings_of($contender) ]);
-
-	$result{rows_per_second} *= $width;
-	return %result;
 }
 
 1;

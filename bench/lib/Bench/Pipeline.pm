@@ -99,11 +99,13 @@ sub counter
 
 # Measure how the rows numbered $first to $last get into the table "loaded".
 #
-# Options: statement and transaction, the rows in each; suffix, for the INSERT; and
-# required, as counter => the least that it must rise by for a row if the contender is ours.
+# Options: statement and transaction, the rows in each; table, for another one; suffix,
+# for the INSERT; and required, as counter => the least that it must rise by for a row
+# if the contender is ours.
 sub measure_pipeline
 {
 	my ($contender, $columns, $first, $last, %options) = @_;
+	my $table = $options{table} // 'loaded';
 	my @values = sql_list(row_query(kinds_of($columns), $first, $last));
 	my ($rows, $width) = ($last - $first + 1, scalar @$columns);
 	my $tuples = join ', ', map {
@@ -115,7 +117,7 @@ sub measure_pipeline
 	converse(
 		$socket,
 		prepare(
-			insert => "INSERT INTO loaded VALUES $tuples " . ($options{suffix} // ''))
+			insert => "INSERT INTO $table VALUES $tuples " . ($options{suffix} // ''))
 		  . prepare(begin => 'BEGIN')
 		  . prepare(commit => 'COMMIT')
 		  . message('S', ''),

@@ -1,4 +1,4 @@
-# Draws a run's plots, by handing its figures to the scripts in bench/plots.
+# Draws the manual's plots, by handing a run's figures to the scripts in bench/plots.
 
 package Bench::Plots;
 
@@ -10,26 +10,6 @@ use FindBin;
 
 our @EXPORT = qw(draw_plots);
 
-my @hash_rivals = qw(btree hash fasthash);
-
-# Return the rows of a line plot: each point, and each contender's value there.
-sub series
-{
-	my ($results, $section, $workload, $metric, @others) = @_;
-
-	return [
-		map {
-			my $point = $_;
-			[
-				$point,
-				map { $results->value($section, $workload, $point, $_, $metric) }
-				  @hash_rivals,
-				@others
-			]
-		} $results->points($section, $workload)
-	];
-}
-
 # Return the rows of the overview: a label, a speed over btree's, and the number
 # of the way that gives it, as overview.gp names them.
 sub overview
@@ -37,81 +17,69 @@ sub overview
 	my ($results) = @_;
 	#<<< one bar a line
 	my @bars = (
-		[ 'COPY into a table with four btrees', 1, unique => 'a table with four indexes', 'btree batch_unique' ],
-		[ 'COPY of a foreign key', 1, accelerated => 'a foreign key', 'btree accelerated' ],
-		[ 'COPY of random UUIDs', 1, accelerated => 'random UUIDs', 'btree accelerated' ],
+		[ 'COPY into a table with four btrees', 1, writes => 'COPY', 'btree batch_unique' ],
+		[ 'A backfill', 1, writes => 'backfill', 'btree accelerated' ],
+		[ 'A driver, 20 rows a statement', 1, writes => '20 rows a statement, long transactions', 'btree batch_scope' ],
+		[ 'One row a transaction', 1, writes => 'one row a transaction', 'btree batch_scope' ],
+		[ 'COPY with foreign keys, GIN and more', 1, typical => 'all together', 'btree batch_unique' ],
 		[ 'COPY of random UUIDs', 2, uuid => 'COPY', 'fasthash' ],
 		[ 'CREATE INDEX', 2, uuid => 'CREATE INDEX', 'fasthash' ],
-		[ 'Lookups in a join', 2, uuid => 'lookup', 'fasthash' ],
-		[ 'An application, one row a statement', 2, application => 'orders, 8 clients', 'advised' ],
-		[ 'A load of random int8', 3, ascending => 'random int8', 'fastbtree' ],
-		[ 'A load of ascending int8', 3, ascending => 'ascending int8', 'fastbtree' ]);
+		[ 'Lookups in a join', 2, uuid => 'lookup', 'fasthash' ]);
 	#>>>
 	my @rows;
 
 	for my $bar (@bars)
 	{
 		my ($label, $way, $section, $workload, $contender) = @$bar;
-		my $metric = $section eq 'application' ? 'rows_per_second' : 'ns_per_row';
 		my $speed =
-		  $results->speedup('btree', $section, $workload, '', $contender, $metric);
+		  $results->speedup('btree', $section, $workload, '', $contender, 'ns_per_row');
 
 		push @rows, [ qq{"$label"}, $speed, $way ] if defined $speed;
 	}
-	return \@rows;
+	return @rows;
 }
 
-# Run a gnuplot script with the given data blocks, unless one is empty.
+# Return each rate of inserts, and each contender's index WAL at that rate.
+sub buffer
+{
+	my ($results) = @_;
+	my @case = (buffer => 'one-row inserts, by percent between checkpoints');
+
+	return map {
+		my $point = $_;
+		[
+			$point,
+			map { $results->value(@case, $point, $_, 'index_wal_per_row') // 'NaN' }
+			  'btree',
+			'hash',
+			'fasthash',
+			'fasthash buffered'
+		]
+	} $results->points(@case);
+}
+
+# Run a gnuplot script with the given rows as $data, unless there are none.
 sub draw
 {
-	my ($results, $script, $path, %blocks) = @_;
-	my $server = $results->environment(($results->sections)[0], 'server') =~ s/ .*//r;
+	my ($results, $dir, $name, @rows) = @_;
+	my $server = $results->environment(($results->sections)[0], 'server') =~ s/\D.*//r;
 
-	return if grep { !@$_ } values %blocks;
+	return unless @rows;
 	open my $gnuplot, '|-', 'gnuplot' or die "could not run gnuplot: $!\n";
-	for my $name (keys %blocks)
-	{
-		print {$gnuplot} "\$$name << END\n",
-		  map({ join(' ', map { $_ // 'NaN' } @$_) . "\n" } @{ $blocks{$name} }), "END\n";
-	}
-	print {$gnuplot} "server = 'PostgreSQL $server'\n",
-	  "load '$FindBin::Bin/plots/style.gp'\n", "set output '$path'\n",
-	  "load '$FindBin::Bin/plots/$script.gp'\n";
-	close $gnuplot or die "gnuplot failed on $script.gp\n";
+	print {$gnuplot} "\$data << END\n", map({ "@$_\n" } @rows), "END\n",
+	  "server = 'PostgreSQL $server'\n",
+	  "load '$FindBin::Bin/plots/style.gp'\n", "set output '$dir/$name.png'\n",
+	  "load '$FindBin::Bin/plots/$name.gp'\n";
+	close $gnuplot or die "gnuplot failed on $name.gp\n";
 }
 
-# Draw the named plots, or else all, into a directory, if the run has their figures.
+# Draw into a directory the plots whose figures the run has.
 sub draw_plots
 {
-	my ($results, $dir, @names) = @_;
-	my %plots = (
-		overview => { speeds => overview($results) },
-		clients => {
-			one => series(
-				$results,
-				scaling => '1 an INSERT, growing, by clients',
-				'rows_per_second'),
-			ten => series(
-				$results,
-				scaling => '10 an INSERT, growing, by clients',
-				'rows_per_second')
-		},
-		buffer => {
-			wal => series(
-				$results,
-				buffer => 'one-row inserts, by percent between checkpoints',
-				'index_wal_per_row', 'fasthash buffered')
-		},
-		size => {
-			growth => series($results, growth => 'random int8, by rows', 'bytes_per_row'),
-			updates => series(
-				$results,
-				churn => 'updates without VACUUM, by round',
-				'bytes_per_row')
-		});
+	my ($results, $dir) = @_;
 
-	draw($results, $_, "$dir/$_.png", %{ $plots{$_} })
-	  for @names ? @names : sort keys %plots;
+	draw($results, $dir, overview => overview($results));
+	draw($results, $dir, buffer => buffer($results));
 }
 
 1;

@@ -7,7 +7,7 @@ use warnings FATAL => 'all';
 
 use File::Basename;
 use FindBin;
-use List::Util qw(sum uniq);
+use List::Util qw(uniq);
 use Text::CSV qw(csv);
 
 sub median
@@ -52,8 +52,7 @@ sub new
 	my ($class, $dir) = @_;
 	my $self = bless { name => basename($dir), sections => [] }, $class;
 
-	for my $section ('demo',
-		map { m{/\d+_(\w+)\.pl$} } sort glob "$FindBin::Bin/sections/*")
+	for my $section (map { m{/\d+_(\w+)\.pl$} } sort glob "$FindBin::Bin/sections/*")
 	{
 		$self->read_section($section, "$dir/$section.csv") if -e "$dir/$section.csv";
 	}
@@ -109,32 +108,13 @@ sub samples
 	return @{ $self->{values}{ join $;, @key } // [] };
 }
 
-# The same, but return their median, or undef.  An index's own WAL is what it
-# adds to that of the bare table.
+# The same, but return their median, or undef.
 sub value
 {
 	my ($self, @key) = @_;
 	my @samples = $self->samples(@key);
-	my $value = @samples ? median(@samples) : undef;
 
-	if ($key[4] eq 'index_wal_per_row' && $key[3] ne 'no index')
-	{
-		my ($with, $without) =
-		  map { $self->value(@key[ 0 .. 2 ], $_, 'wal_per_row') } $key[3], 'no index';
-
-		$value = $with - $without if defined $with && defined $without;
-	}
-	return $value;
-}
-
-# The same for a wait event's share of the time.  A repeat in which the event
-# was never seen counts as zero, and means, unlike medians, add up to the whole.
-sub share
-{
-	my ($self, @key) = @_;
-	my $repeats = () = $self->samples(@key[ 0 .. 3 ], 'rows_per_second');
-
-	return $repeats ? sum(0, $self->samples(@key)) / $repeats : 0;
+	return @samples ? median(@samples) : undef;
 }
 
 # The same, but return the contender's measurements over a rival's.  Each repeat

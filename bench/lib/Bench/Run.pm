@@ -6,14 +6,13 @@ package Bench::Run;
 use strict;
 use warnings FATAL => 'all';
 
-use Bench::Contenders;
 use Bench::Server;
 use Exporter 'import';
 use IO::Handle;
 use POSIX qw(strftime uname);
 use Text::CSV;
 
-our @EXPORT = qw(rows thorough compare record);
+our @EXPORT = qw(rows compare record);
 
 my $format = Text::CSV->new({ binary => 1, quote_space => 0, auto_diag => 2 });
 my (%options, $section, $csv, $repeat);
@@ -24,11 +23,6 @@ sub rows
 	my ($factor) = @_;
 
 	return int($options{rows} * ($factor // 1));
-}
-
-sub thorough
-{
-	return $options{thorough};
 }
 
 sub write_row
@@ -55,12 +49,11 @@ sub record
 sub compare
 {
 	my ($workload, $contenders, $measure, %how) = @_;
-	my @order =
-	  grep { !$options{methods} || $options{methods}{ method_of($_) } } @$contenders;
+	my @order = @$contenders;
 	my $point = $how{point} // '';
 	my $repeats = $options{repeats} // $how{repeats} // 3;
 
-	for my $number (1 .. (@order ? $repeats : 0))
+	for my $number (1 .. $repeats)
 	{
 		$repeat = $number;
 		printf STDERR '[%2d:%02d] %s: %s (%d/%d) ', (time - $^T) / 60, (time - $^T) % 60,
@@ -90,6 +83,7 @@ sub record_environment
 	my %environment = (
 		date => strftime('%Y-%m-%d', gmtime),
 		server => sql('SHOW server_version'),
+		version => sql("SELECT extversion FROM pg_extension WHERE extname = 'fasthash'"),
 		revision => $options{revision},
 		rows => $options{rows},
 		processor => (proc_values('/proc/cpuinfo', 'model name'))[0] // (uname())[4],
@@ -115,7 +109,9 @@ sub run_section
 
 	($section, %options) = ($name, %given);
 	reconnect();
-	sql('DROP SCHEMA IF EXISTS bench CASCADE', 'CREATE SCHEMA bench');
+	sql('DROP SCHEMA IF EXISTS bench CASCADE',
+		'CREATE SCHEMA bench',
+		'CREATE EXTENSION pg_prewarm');
 
 	open $csv, '>', $output or die "could not write $output: $!\n";
 	$csv->autoflush;

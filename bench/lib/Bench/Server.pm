@@ -6,13 +6,12 @@ package Bench::Server;
 use strict;
 use warnings FATAL => 'all';
 
-use DBD::Pg qw(:async);
 use DBI;
 use Exporter 'import';
 use POSIX qw(sysconf _SC_CLK_TCK);
 use Time::HiRes qw(clock_gettime CLOCK_MONOTONIC);
 
-our @EXPORT = qw(sql sql_list timed timed_together new_session reconnect restart
+our @EXPORT = qw(sql sql_list timed new_session reconnect in_database_copy restart
   while_stopped crash_and_recover sync_cluster server_cpu_seconds);
 
 my $session;
@@ -63,22 +62,29 @@ sub timed
 	return wantarray ? ($ns, $value) : $ns;
 }
 
-# Have each session run its own statement, all at once, and return the
-# nanoseconds until the last has finished.
-sub timed_together
-{
-	my ($sessions, @statements) = @_;
-	my $start = nanoseconds();
-
-	$_->do(shift @statements, { pg_async => PG_ASYNC }) for @$sessions;
-	$_->pg_result for @$sessions;
-	return nanoseconds() - $start;
-}
-
 # Go on in a fresh backend.
 sub reconnect
 {
 	$session = new_session();
+}
+
+# Call a function in a copy of the database, which is then dropped.  No other session
+# may be connected.  Copying takes a checkpoint, and leaves nothing in shared_buffers.
+sub in_database_copy
+{
+	my ($function) = @_;
+
+	sql('DROP DATABASE IF EXISTS copy WITH (FORCE)',
+		"CREATE DATABASE copy TEMPLATE $ENV{PGDATABASE} STRATEGY file_copy");
+	my @result = do
+	{
+		local $ENV{PGDATABASE} = 'copy';
+		reconnect();
+		$function->();
+	};
+	reconnect();
+	sql('DROP DATABASE copy WITH (FORCE)');
+	return @result;
 }
 
 sub stop

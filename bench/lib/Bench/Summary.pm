@@ -1,5 +1,7 @@
-# The short tables of docs/benchmarks.md: the headline figures and the losses,
-# each as a ratio to btree with its spread over the repeats.
+# The tables of docs/benchmarks.md.  Most figures are ratios to btree, with their
+# spread over the repeats.
+#
+# A figure's key is its section, workload, point, contender and metric.
 
 package Bench::Summary;
 
@@ -10,92 +12,10 @@ use Bench::Contenders qw(is_ours);
 use Bench::Results;
 use Bench::Tables;
 use Exporter 'import';
-use List::Util qw(any max min pairs uniq);
+use FindBin;
+use List::Util qw(any max min pairs sum uniq);
 
-our @EXPORT = qw(hardware_table headline_table detail_tables close_table loss_table);
-
-# Each is a section, a workload, a contender and perhaps a point.
-#<<< one figure a line
-my @headlines = (
-	[ uuid => 'COPY', 'fasthash' ],
-	[ uuid => 'INSERT ... SELECT', 'fasthash unbatched' ],
-	[ uuid => 'lookup', 'fasthash' ],
-	[ uuid => 'CREATE INDEX', 'fasthash' ],
-	[ url => 'INSERT ... SELECT', 'fasthash' ],
-	[ url => 'lookup', 'fasthash' ],
-	[ ascending => 'ascending int8', 'fastbtree' ],
-	[ ascending => 'random int8', 'fastbtree' ],
-	[ clients => '10 random int8 rows an INSERT, 64 clients', 'fasthash' ],
-	[ accelerated => 'random UUIDs', 'btree accelerated' ],
-	[ accelerated => 'a foreign key', 'btree accelerated' ],
-	[ accelerated => 'UUID, foreign key and timestamp', 'btree accelerated' ],
-	[ unique => 'a table with four indexes', 'btree batch_unique' ],
-	[ unique => 'a table with four indexes', 'btree rebuilt' ],
-	[ unique => 'unique UUIDs', 'fasthash batch_unique' ],
-	[ unique => 'unique URLs', 'fasthash batch_unique' ],
-	[ unique => 'upsert with four indexes', 'mixed' ],
-	[ unique => '10% more rows', 'btree batch_unique' ],
-	[ unique => '10% more rows', 'btree rebuilt' ],
-	[ sparse => 'into a large table, by rows a statement', 'btree accelerated', 20 ],
-	[ sparse => 'into a large table, by rows a statement', 'btree accelerated', 20000 ],
-	[ lookups => '= ANY, index scan, by keys', 'fasthash', 100000 ],
-	[ lookups => '= ANY, bitmap scan, by keys', 'fasthash', 100000 ],
-	[ lookups => 'one lookup, by dead entries', 'fasthash', 200000 ]);
-
-# Further tables: a title, and for each line a section, workload, point, contender
-# and metric.
-my $rate = 'one-row inserts, by percent between checkpoints';
-my $commits = 'one-row transactions, 8 clients';
-my @details = (
-	'Updates and upserts' => [
-		(map { [ updates => $_, '', 'btree accelerated', 'ns_per_row' ] } 'a backfill', 'a backfill in transactions of 10,000 rows'),
-		(map { [ updates => $_, '', 'btree batch_unique', 'ns_per_row' ] }
-			'a backfill under an updated_at trigger', 'INSERT', 'WITH ... INSERT', 'MERGE', 'ON CONFLICT DO NOTHING'),
-		(map { [ updates => 'eight rounds of updates', '', 'btree accelerated', $_ ] } qw(ns_per_row bytes_per_row)),
-		[ overhead => 'one-row UPDATE', '', 'btree accelerated', 'instructions_per_row' ] ],
-	'Small statements' => [
-		(map { my ($statement, $transaction) = @$_;
-			map { [ drivers => "$statement a statement, by rows a transaction", $transaction, $_, 'ns_per_row' ] } 'btree batch_scope', 'no index' }
-			[ 500, 50_000 ], [ 20, 50_000 ], [ 1, 1000 ], [ 1, 100 ]),
-		(map { [ overhead => $_, '', 'btree batch_scope', 'instructions_per_row' ] }
-			'transactions of one row', 'transactions of ten rows', 'a transaction of one-row INSERTs'),
-		(map { [ drivers => "a subscriber's first copy", '', 'btree batch_unique', $_ ] } qw(ns_per_row wal_per_row)) ],
-	'Indexes larger than memory' => [
-		(map { my ($work, $contender) = @$_;
-			map { [ disk => "model: $work, by microseconds a read", $_, $contender, 'ns_per_row' ] } 100, 200, 1000 }
-			[ 'COPY', 'btree batch_unique' ], [ '1,000 rows a statement', 'btree batch_unique' ],
-			[ 'one row a statement, 1,000 a transaction', 'btree batch_scope' ],
-			[ 'a backfill in chunks of 2,000', 'btree accelerated' ], [ 'upserts of 1,000 rows', 'btree batch_unique' ],
-			[ 'one row a transaction', 'btree accelerated' ], [ '= ANY of 500 keys', 'fasthash' ]),
-		[ disk => 'real disk, cold: 1,000 rows a statement', '', 'btree batch_unique', 'ns_per_row' ],
-		[ disk => "in the kernel's cache: 1,000 rows a statement", '', 'btree batch_unique', 'ns_per_row' ],
-		[ disk => "in the kernel's cache: one row a transaction", '', 'btree accelerated', 'ns_per_row' ] ],
-	'An application' => [
-		(map { [ application => 'orders, 8 clients', '', 'advised', $_ ] } qw(rows_per_second wal_per_row dirtied_per_100 bytes_per_row cpu_us)),
-		(map { [ application => 'orders, rare checkpoints', '', 'advised', $_ ] } qw(rows_per_second wal_per_row dirtied_per_100)) ],
-	'The write buffer' => [
-		(map { (
-			[ $_, $rate, 0.3, 'fasthash buffered', 'index_wal_per_row' ],
-			[ $_, $rate, 0.3, 'fasthash buffered', 'dirtied_per_100' ],
-			[ $_, 'lookup', '', 'fasthash buffered', 'ns_per_row' ],
-			[ $_, 'size', '', 'fasthash buffered', 'bytes_per_row' ]) } qw(buffer buffer_large)),
-		(map { (
-			[ commits => $commits, '', $_, 'rows_per_second' ],
-			[ commits => $commits, '', $_, 'p9999_us' ],
-			[ commits => 'crash recovery', '', $_, 'ns_per_row' ],
-			[ buffer_cost => 'one-row transactions, by clients', 64, $_, 'rows_per_second' ]) } 'fasthash buffered', 'fasthash') ]);
-
-# Timed figures that are close to btree's: a section, workload, point and contender,
-# and the workload of the section "instructions" that takes the same path.
-my @close_ratios = (
-	[ ascending => 'ascending int8', '', 'fastbtree', 'insert ascending int8' ],
-	[ ascending => 'ascending int8', '', 'fastbtree unbatched', 'insert ascending int8' ],
-	[ ascending => 'random int8', '', 'fastbtree unbatched', 'insert random uuid' ],
-	[ ascending => 'lookup', '', 'fastbtree', 'lookup' ],
-	[ clients => 'unique bigserial, by clients', 1, 'fastbtree', 'one-row INSERT' ],
-	[ scaling => '1 an INSERT, growing, by clients', 1, 'fasthash', 'one-row INSERT' ],
-	[ sparse => 'into a large table, by rows a statement', 20, 'btree accelerated', '20-row INSERT' ]);
-#>>>
+our @EXPORT = qw(summary_tables);
 
 my %measures = (
 	ns_per_row => 'speed',
@@ -108,11 +28,59 @@ my %measures = (
 	p9999_us => '99.99th percentile',
 	bytes_per_row => 'size');
 
-# A difference from btree of less than this share is not listed as a loss.
+# A difference from btree of less than this share is not a loss.
 my $tolerance = 0.05;
 
-# Given a run and a section, workload, point, contender and metric, return each
-# repeat's ratio to btree.  A speed is better above 1, and all else below.
+my $rate = 'one-row inserts, by percent between checkpoints';
+my $foreign_key = 'foreign key to a bigserial, 1% more after a checkpoint';
+
+# The chosen figures of three tables.  Each is a title, and then a key whose last
+# part may be several metrics.
+#<<< one line of a table a line
+my @other_gains = (
+	[ "A subscriber's first copy, with four btrees", subscriber => "a subscriber's first copy", '', 'btree batch_unique', 'ns_per_row' ],
+	[ 'A load of unique URLs', url => 'INSERT ... SELECT', '', 'fasthash', qw(ns_per_row bytes_per_row) ],
+	[ 'Looking them up', url => 'lookup', '', 'fasthash', 'ns_per_row' ],
+	(map { my $kind = $_; map { [ "A load of $kind", ascending => $kind, '', $_, 'ns_per_row' ] } 'fastbtree', 'fastbtree unbatched' } 'random int8', 'ascending int8'));
+my @buffer = (
+	[ 'One-row inserts, 0.3% between checkpoints', buffer => $rate, 0.3, 'fasthash buffered', qw(index_wal_per_row dirtied_per_100) ],
+	(map { [ 'Lookups', buffer => 'lookup', '', $_, 'ns_per_row' ] } 'fasthash buffered', 'fasthash'),
+	(map { [ 'A load that is not batched', buffer_cost => 'INSERT ... SELECT, unique', '', $_, qw(ns_per_row wal_per_row) ] } 'fasthash buffered', 'fasthash'),
+	(map { [ '64 clients on a small index', buffer_cost => 'one-row transactions, by clients', 64, $_, 'rows_per_second' ] } 'fasthash buffered', 'fasthash'));
+my @losses = (
+	(map { [ "`= ANY` of 100,000 keys, $_ scan", lookups => "= ANY, $_ scan, by keys", 100_000, 'fasthash', 'ns_per_row' ] } qw(index bitmap)),
+	(map { [ 'Arrays for two columns, of ' . s/^1/1,/r . ' values each', lookups => 'a product of two arrays, by values in each', $_, 'fasthash', 'ns_per_row' ] } 32, 1025),
+	(map { [ "Reading the 5,000 rows of a key, $_", duplicates => "$_, reading all rows, by rows a key", 5000, 'fasthash', 'ns_per_row' ] } qw(scattered together)),
+	(map { [ 'A foreign key to a `bigserial`, just after a checkpoint', duplicates => $foreign_key, '', $_, 'wal_per_row' ] } 'fasthash', 'fasthash unbatched'),
+	[ 'One-row inserts by 256 clients', scaling => '1 an INSERT, growing, by clients', 256, 'fasthash', 'rows_per_second' ],
+	[ 'One-row inserts into 1,000 partitions', partitions => 'insert', '', 'fasthash', 'wal_per_row' ],
+	[ 'Replaying those after a crash', partitions => 'crash recovery', '', 'fasthash', 'ns_per_row' ],
+	[ 'Temporary duplicates of a deferred key, 200 of each', deferred => 'temporary duplicates, by rows a key', 200, 'fasthash', 'ns_per_row' ],
+	[ 'A one-row `UPDATE`', overhead => 'one-row UPDATE', '', 'btree batch_scope', 'instructions_per_row' ],
+	(map { [ "Transactions of $_", overhead => "transactions of $_", '', 'btree batch_scope', 'instructions_per_row' ] } 'one row', 'ten rows'));
+#>>>
+
+# The runs that are being summarized, and the keys of the figures that a table has shown.
+my (@runs, %shown);
+
+sub current_version
+{
+	my $path = "$FindBin::Bin/../fasthash.control";
+
+	open my $file, '<', $path or die "could not read $path: $!\n";
+	return (map { /^default_version = '(.*)'/ } <$file>)[0];
+}
+
+# Return what a figure of the section must say if an earlier release gave it.
+sub age
+{
+	my ($run, $section) = @_;
+	my $version = $run->environment($section, 'version');
+
+	return $version eq current_version() ? '' : ", in $version";
+}
+
+# Return each repeat's ratio to btree.  A speed is better above 1, and all else below.
 sub ratios
 {
 	my ($run, @key) = @_;
@@ -122,24 +90,236 @@ sub ratios
 	  : $run->ratios('btree', @key);
 }
 
-# The same, but return their median, with the extremes if those differ.
+# The same, but return their median, or ''.
+sub ratio
+{
+	my ($run, @key) = @_;
+	my @ratios = ratios($run, @key) or return '';
+
+	$shown{"@key"} = 1;
+	return number(Bench::Results::median(@ratios)) . 'x';
+}
+
+# The same with the extremes, if those differ.
 sub spread
 {
 	my ($run, @key) = @_;
 	my @ratios = ratios($run, @key) or return '';
-	my ($median, $low, $high) =
-	  map { number($_) } Bench::Results::median(@ratios), min(@ratios), max(@ratios);
+	my ($low, $high) = map { number($_) } min(@ratios), max(@ratios);
+	my $range =
+		@ratios == 1 && $measures{ $key[4] } eq 'speed' ? ' (one run)'
+	  : $low eq $high ? ''
+	  : " ($low to $high)";
 
-	return "${median}x (one run)" if @ratios == 1 && $measures{ $key[4] } eq 'speed';
-	return $low eq $high ? "${median}x" : "${median}x ($low to $high)";
+	return ratio($run, @key) . $range . age($run, $key[0]);
 }
 
-# The same for the speed of a workload, whichever way that was measured.
-sub speed
+sub microseconds
 {
-	my ($run, @key) = @_;
+	my ($run, $section, $workload, $contender) = @_;
 
-	return spread($run, @key, 'ns_per_row') || spread($run, @key, 'rows_per_second');
+	return $run->value($section, $workload, '', $contender, 'ns_per_row') / 1000;
+}
+
+# Return a table, or if it has no rows the command that gives them.
+sub measured
+{
+	my ($section, $heading, @rows) = @_;
+
+	return table($heading, @rows) if @rows;
+	return "This release has not been measured yet: run `make bench BENCH=$section`.\n\n";
+}
+
+# Return the workload, point and contender of each line that a section has for a metric.
+sub lines
+{
+	my ($section, $metric) = @_;
+
+	return map { [ split /\t/, $_, 3 ] } uniq
+	  map { join "\t", @$_{qw(workload point contender)} }
+	  grep { $_->{contender} !~ /^(btree|no index)$/ }
+	  map { $_->cells($section, metric => $metric) } @runs;
+}
+
+# Return all speeds of a section, each beside that of the table with no index.
+sub speed_table
+{
+	my ($section) = @_;
+	my @rows;
+
+	for my $line (lines($section, 'ns_per_row'))
+	{
+		my ($workload, $point, $contender) = @$line;
+		my @case = ($section, $workload, $point);
+		my ($wal) =
+		  grep { length } map { ratio($_, @case, $contender, 'wal_per_row') } @runs;
+
+		push @rows, [
+			$workload,
+			$contender,
+			(   map {
+					(   spread($_, @case, $contender, 'ns_per_row'),
+						ratio($_, @case, 'no index', 'ns_per_row'))
+				} @runs),
+			$wal // ''
+		];
+	}
+	return measured(
+		$section,
+		[
+			'Work', 'Contender', (map { ('Speed, ' . $_->name, 'No index') } @runs),
+			'WAL'
+		],
+		@rows);
+}
+
+# Return the time a row at each step of the typical table, and where it goes.
+sub typical_table
+{
+	my @rows;
+
+	for my $run (@runs)
+	{
+		for my $cell (
+			$run->cells(
+				'typical',
+				contender => 'btree batch_unique',
+				metric => 'ns_per_row'))
+		{
+			my ($step, $ours) = @$cell{qw(workload contender)};
+			my ($bare, @times) =
+			  map { microseconds($run, typical => $step, $_) } 'no index', 'btree', $ours;
+			my $added = $bare - microseconds($run, typical => 'four btrees', 'no index');
+			my @case = (typical => $step, '', $ours);
+
+			push @rows,
+			  [
+				$run->name,
+				$step,
+				(map { sprintf '%.1f', $_ } $bare, $added, @times),
+				spread($run, @case, 'ns_per_row'),
+				sprintf('%.0f of 4', $run->value(@case, 'batched_per_row'))
+			  ];
+		}
+	}
+	return measured(
+		'typical',
+		[
+			'Server',
+			'The table has',
+			'No btrees',
+			'Of which the step',
+			'Plain btrees',
+			'With the settings',
+			'Speed',
+			'Batched'
+		],
+		@rows);
+}
+
+# Return the bytes a row of each index on UUIDs, which do not depend on the server.
+sub uuid_size_table
+{
+	my ($run) = grep { $_->cells('uuid') } @runs;
+	my @indexes = qw(btree hash fasthash);
+	my @rows = map {
+		my $workload = $_;
+		[
+			"After `$workload`",
+			map { defined $_ ? number($_) : '' }
+			  map { scalar $run->value(uuid => $workload, '', $_, 'bytes_per_row') }
+			  @indexes
+		]
+	} $run ? ('COPY', 'CREATE INDEX') : ();
+
+	return @rows ? table([ 'Bytes a row', @indexes ], @rows) : '';
+}
+
+# Return a table of the ratios of the given figures, in the form of @losses.
+sub ratio_table
+{
+	my (@figures) = @_;
+	my @rows;
+
+	for my $figure (@figures)
+	{
+		my ($title, @case) = @$figure[ 0 .. 4 ];
+
+		for my $metric (@$figure[ 5 .. $#$figure ])
+		{
+			my @cells = map { spread($_, @case, $metric) } @runs;
+
+			push @rows, [ $title, $case[3], $measures{$metric}, @cells ]
+			  if any { length } @cells;
+		}
+	}
+	return measured(sprintf('"%s"', join ' ', uniq map { $_->[1] } @figures),
+		[ 'Work', 'Contender', 'Of', map { $_->name } @runs ], @rows);
+}
+
+# Return the figures of each workload of the application, and each contender's size once.
+sub application_table
+{
+	my %sized;
+	my @figures = map {
+		[
+			label(@$_[ 0, 1 ]),
+			application => @$_,
+			qw(rows_per_second wal_per_row), $sized{ $_->[2] }++ ? () : 'bytes_per_row'
+		]
+	} lines('application', 'rows_per_second');
+
+	return @figures ? ratio_table(@figures) : measured('application');
+}
+
+# Return the sizes on repeated keys, which do not depend on the server.
+sub repeated_table
+{
+	my ($run) = grep { $_->cells('duplicates') } @runs or return measured('duplicates');
+	my @points = $run->points(duplicates => 'int8 scattered, built, by rows a key');
+	my @rows = map {
+		my $workload = "int8 $_, by rows a key";
+		[
+			ucfirst,
+			map { spread($run, duplicates => $workload, $_, 'fasthash', 'bytes_per_row') }
+			  @points
+		]
+	} map { ("$_, built", "$_, row by row") } qw(scattered together);
+
+	return table([ 'Rows a key', map { s/(?<=\d)(?=\d{3}$)/,/r } @points ], @rows);
+}
+
+# Return an accelerated btree's size over a plain one's, for loads of 100 pages or more.
+sub size_table
+{
+	my @groups = (
+		'Drawn distributions of keys' => qr/^seed/,
+		'Chosen to be hard' => qr/^(?!seed)/);
+	my @rows;
+
+	for my $run (grep { $_->cells('sizes') } @runs)
+	{
+		my @loads = grep { $run->value(sizes => $_, '', 'btree', 'pages') >= 100 }
+		  map { $_->{workload} } $run->cells('sizes', contender => 'btree');
+
+		for my $group (pairs @groups)
+		{
+			my @ratios =
+			  map { $run->ratios('btree', sizes => $_, '', 'btree accelerated', 'pages') }
+			  grep { $_ =~ $group->value } @loads
+			  or next;
+
+			push @rows,
+			  [
+				$run->name, $group->key,
+				scalar @ratios,
+				map { number($_) . 'x' . age($run, 'sizes') } sum(@ratios) / @ratios,
+				max(@ratios)
+			  ];
+		}
+	}
+	return measured('sizes', [ 'Server', 'Loads', 'Number', 'Mean size', 'Largest' ],
+		@rows);
 }
 
 sub is_loss
@@ -153,10 +333,29 @@ sub is_loss
 	  : $median > 1 + $tolerance;
 }
 
-# Return a table of the servers and machines, with the sections measured on each.
+# Return the known losses, and then any other that no table has shown.
+sub loss_table
+{
+	my %known = map { ("@$_[1 .. 5]" => 1) } @losses;
+	my @others;
+
+	for my $run (@runs)
+	{
+		for my $section ($run->sections)
+		{
+			push @others, map { [ "$section: " . label(@$_[ 1, 2 ]), @$_ ] }
+			  grep { !$shown{"@$_"} && is_loss($run, @$_) && !$known{"@$_"}++ }
+			  map { [ $section, @$_{qw(workload point contender metric)} ] }
+			  grep { $measures{ $_->{metric} } && is_ours($_->{contender}) }
+			  $run->cells($section);
+		}
+	}
+	return ratio_table(@losses, @others);
+}
+
+# Return the servers, machines and releases, with the sections measured on each.
 sub hardware_table
 {
-	my (@runs) = @_;
 	my @rows;
 
 	for my $run (@runs)
@@ -166,122 +365,36 @@ sub hardware_table
 		for my $section ($run->sections)
 		{
 			my @facts =
-			  map { $run->environment($section, $_) } qw(server processor cores);
+			  map { $run->environment($section, $_) } qw(server processor cores version);
 
+			$facts[0] =~ s/ .*//;
 			push @{ $sections{ join "\t", @facts } }, $section;
 		}
-		push @rows, [ $run->name, split(/\t/), join ', ', @{ $sections{$_} } ]
-		  for sort keys %sections;
+		push @rows, [ split(/\t/), join ', ', @{ $sections{$_} } ]
+		  for reverse sort keys %sections;
 	}
-	return table([ 'Run', 'Server', 'Processor', 'Cores', 'Sections' ], @rows);
+	return table([ 'Server', 'Processor', 'Cores', 'fasthash', 'Sections' ], @rows);
 }
 
-# Return the speeds on every run, and WAL and size, which vary little, on the first.
-sub headline_table
+# Return name => table for the given runs.
+sub summary_tables
 {
-	my (@runs) = @_;
-	my @rows;
+	@runs = @_;
+	%shown = ();
 
-	for my $headline (@headlines)
-	{
-		my ($section, $workload, $contender, $point) = (@$headline, '');
-		my @key = ($section, $workload, $point, $contender);
-		my @speeds = map { speed($_, @key) } @runs;
-
-		next unless any { length } @speeds;
-		push @rows,
-		  [
-			"$section: " . label($workload, $point),
-			$contender, @speeds,
-			map { spread($runs[0], @key, $_) } qw(wal_per_row bytes_per_row)
-		  ];
-	}
-	return table([ 'Work', 'Index', (map { 'Speed, ' . $_->name } @runs), 'WAL', 'Size' ],
-		@rows);
-}
-
-# Return a table with the ratios on every run of the figures with the given keys.
-sub ratio_table
-{
-	my ($runs, @keys) = @_;
-
-	return table(
-		[ 'Work', 'Index', 'Of', map { $_->name } @$runs ],
-		map {
-			my @key = @$_;
-			[
-				"$key[0]: " . label(@key[ 1, 2 ]),
-				$key[3],
-				$measures{ $key[4] },
-				map { spread($_, @key) } @$runs
-			]
-		} @keys);
-}
-
-# Return the further tables under their titles, without what was not measured.
-sub detail_tables
-{
-	my (@runs) = @_;
-	my $text = '';
-
-	for my $detail (pairs @details)
-	{
-		my @keys = grep {
-			my $key = $_;
-			any { length spread($_, @$key) } @runs
-		} @{ $detail->value };
-
-		$text .= '### ' . $detail->key . "\n\n" . ratio_table(\@runs, @keys) if @keys;
-	}
-	return $text;
-}
-
-# Return the close ratios, each with btree's instructions over the contender's.
-sub close_table
-{
-	my (@runs) = @_;
-	my @rows;
-
-	for my $ratio (@close_ratios)
-	{
-		my ($section, $workload, $point, $contender, $counted) = @$ratio;
-		my @timed = ($section, $workload, $point, $contender);
-		my @counted = (instructions => $counted, '', $contender, 'instructions_per_row');
-		my @row = ("$section: " . label($workload, $point), $contender, $counted);
-
-		for my $run (@runs)
-		{
-			my $saving = $run->speedup('btree', @counted);
-
-			push @row, speed($run, @timed), $saving ? number($saving) . 'x' : '';
-		}
-		push @rows, \@row;
-	}
-	return table(
-		[
-			'Work', 'Index',
-			'Counted as', map { ('Speed, ' . $_->name, 'By instructions') } @runs
-		],
-		@rows);
-}
-
-# Return every figure in which one of ours is worse than btree on some run.
-sub loss_table
-{
-	my (@runs) = @_;
-	my @losses;
-
-	for my $run (@runs)
-	{
-		for my $section ($run->sections)
-		{
-			push @losses, map { join "\t", @$_ } grep { is_loss($run, @$_) }
-			  map { [ $section, @$_{qw(workload point contender metric)} ] }
-			  grep { $measures{ $_->{metric} } && is_ours($_->{contender}) }
-			  $run->cells($section);
-		}
-	}
-	return ratio_table(\@runs, map { [ split /\t/ ] } uniq @losses);
+	# The losses come last, since they leave out what the others have shown.
+	return (
+		writes => speed_table('writes'),
+		typical => typical_table(),
+		disk => speed_table('disk'),
+		uuid => speed_table('uuid') . uuid_size_table(),
+		application => application_table(),
+		others => ratio_table(@other_gains),
+		buffer => ratio_table(@buffer),
+		repeated => repeated_table(),
+		sizes => size_table(),
+		hardware => hardware_table(),
+		losses => loss_table());
 }
 
 1;

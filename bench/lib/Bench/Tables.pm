@@ -25,15 +25,9 @@ my @metrics = (
 	dirtied_per_100 => 'Pages dirtied per 100 rows',
 	moved => 'Entries that left the write buffer per 100 rows',
 	cpu_us => 'Microseconds of server CPU a row',
-	pages_per_lookup => 'Index pages a lookup',
-	metapage_locks => 'Metapage locks per 100 rows',
-	cache_hits => 'Leaf cache hits per 100 rows',
+	batched_per_row => 'Entries batched a row',
 	p999_us => 'Microseconds, 99.9th percentile',
-	p9999_us => 'Microseconds, 99.99th percentile',
-	max_us => 'Microseconds, slowest',
-	locks_per_table => 'Locks a table',
-	batch_peak => 'Peak memory of batches, times batch_memory',
-	backend_kb => 'Peak private memory, kB');
+	p9999_us => 'Microseconds, 99.99th percentile');
 
 my %is_speed = (ns_per_row => 1, rows_per_second => 1, instructions_per_row => 1);
 
@@ -66,9 +60,7 @@ sub label
 
 	return $workload if $point eq '';
 	$point =~ s/(?<=\d)(?=(?:\d{3})+$)/,/g;
-	return $workload =~ /^(.*), by ([\w ]+)$/
-	  ? ($2 eq 'round' ? "$1, round $point" : "$1, $2: $point")
-	  : "$workload, rows: $point";
+	return $workload =~ s/, by ([\w ]+)$/, $1: $point/r;
 }
 
 # Return a figure.  A speed that is ours, or a rebuild's, comes with its ratios to core's.
@@ -117,37 +109,12 @@ sub metric_table
 	return @cells ? table(@rows) : '';
 }
 
-# The wait events that took at least 2% of the busy clients' time.
-sub wait_table
-{
-	my ($results, $section) = @_;
-	my @cells = grep { $_->{metric} =~ /^wait / } $results->cells($section);
-	my @rows = ([ 'Wait events', 'Index', 'Share of time' ]);
-
-	for my $case (cases(@cells))
-	{
-		for my $contender (@contenders)
-		{
-			my %share = map {
-				my $share = $results->share($section, @$case, $contender, $_->{metric});
-				$share >= 2 ? ($_->{metric} =~ s/^wait //r => $share) : ()
-			} @cells;
-			my @events = sort { $share{$b} <=> $share{$a} || $a cmp $b } keys %share;
-			my $shares = join ', ', map { sprintf '%s %.0f%%', $_, $share{$_} } @events;
-
-			push @rows, [ label(@$case), $contender, $shares ] if @events;
-		}
-	}
-	return @cells ? table(@rows) : '';
-}
-
 # Return all tables of a section.
 sub section_tables
 {
 	my ($results, $section) = @_;
 
-	return join '', (map { metric_table($results, $section, @$_) } pairs @metrics),
-	  wait_table($results, $section);
+	return join '', map { metric_table($results, $section, @$_) } pairs @metrics;
 }
 
 1;
