@@ -257,17 +257,11 @@ sub ratio_table
 		[ 'Work', 'Contender', 'Of', map { $_->name } @runs ], @rows);
 }
 
-# Return the figures of each workload of the application, and each contender's size once.
 sub application_table
 {
-	my %sized;
-	my @figures = map {
-		[
-			label(@$_[ 0, 1 ]),
-			application => @$_,
-			qw(rows_per_second wal_per_row), $sized{ $_->[2] }++ ? () : 'bytes_per_row'
-		]
-	} lines('application', 'rows_per_second');
+	my @metrics = qw(rows_per_second wal_per_row bytes_per_row);
+	my @figures = map { [ label(@$_[ 0, 1 ]), application => @$_, @metrics ] }
+	  lines('application', 'rows_per_second');
 
 	return @figures ? ratio_table(@figures) : measured('application');
 }
