@@ -19,6 +19,19 @@ DROP FUNCTION
     fasthash_mirror_place(oid, name, boolean),
     fasthash_warn_of_suspects(oid, oid);
 
+-- fasthash_advice() gains result columns.  No command can add them, and dropping the
+-- function would take its privileges and the views on it.  A view goes on reading the
+-- columns that it knows, as when a function's row type gains one.  CREATE OR REPLACE,
+-- below, checks the result.
+UPDATE pg_catalog.pg_proc
+SET proallargtypes = '{int8, int8, regclass, name, int8, text, bool, text, int8, text, text[],
+                       text, bool, text, text[], text[]}'::pg_catalog.regtype[]::pg_catalog.oid[],
+    proargmodes = '{i, i, t, t, t, t, t, t, t, t, t, t, t, t, t, t}',
+    proargnames = '{min_size, buffer_rows, index, method, size, choice, write_buffer, reason,
+                    estimated_size, loses, statements,
+                    evidence, unused, acceleration, unproven_statements, undo_statements}'
+WHERE oid OPERATOR(pg_catalog.=) 'fasthash_advice(bigint, bigint)'::pg_catalog.regprocedure::pg_catalog.oid;
+
 -- Shared part: the Makefile copies all that follows to fasthash--1.0--1.2.sql.
 
 -- Where these exist, they are not yet C.  Replacing them keeps their privileges, and
@@ -34,9 +47,11 @@ RETURNS TABLE (index regclass, method name, verdict text, problem text)
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
 CREATE OR REPLACE FUNCTION fasthash_advice(
-    min_size bigint DEFAULT 1048576, buffer_rows bigint DEFAULT 1000000)
+    min_size bigint DEFAULT 1048576, buffer_rows bigint DEFAULT -1)
 RETURNS TABLE (index regclass, method name, size bigint, choice text, write_buffer boolean,
-               reason text, estimated_size bigint, loses text, statements text[])
+               reason text, estimated_size bigint, loses text, statements text[],
+               evidence text, unused boolean, acceleration text,
+               unproven_statements text[], undo_statements text[])
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
 -- Complete the operator classes of the built-in types.  Called from here, this also

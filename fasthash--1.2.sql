@@ -108,9 +108,11 @@ AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 --
 
 CREATE FUNCTION fasthash_advice(
-    min_size bigint DEFAULT 1048576, buffer_rows bigint DEFAULT 1000000)
+    min_size bigint DEFAULT 1048576, buffer_rows bigint DEFAULT -1)
 RETURNS TABLE (index regclass, method name, size bigint, choice text, write_buffer boolean,
-               reason text, estimated_size bigint, loses text, statements text[])
+               reason text, estimated_size bigint, loses text, statements text[],
+               evidence text, unused boolean, acceleration text,
+               unproven_statements text[], undo_statements text[])
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
 CREATE FUNCTION fasthash_replace_index(old regclass, new regclass) RETURNS void

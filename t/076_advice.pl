@@ -1,5 +1,6 @@
 # fasthash_advice() tells apart the indexes of an application, its statements
-# run, and the indexes that they make have the sizes that it gave.
+# run, the indexes that they make have the sizes that it gave, and its other
+# statements bring the schema back.
 
 use strict;
 use warnings FATAL => 'all';
@@ -10,10 +11,12 @@ use Test::More;
 
 my $node = PostgreSQL::Test::Cluster->new('main');
 $node->init;
-$node->append_conf('postgresql.conf', "jit = off\nautovacuum = off");
+$node->append_conf('postgresql.conf',
+	"jit = off\nautovacuum = off\nshared_preload_libraries = pg_stat_statements");
 $node->start;
 $node->safe_psql('template1',
-	'CREATE SCHEMA "Ext"; CREATE EXTENSION fasthash SCHEMA "Ext"');
+	'CREATE SCHEMA "Ext"; CREATE EXTENSION fasthash SCHEMA "Ext"; CREATE EXTENSION pg_stat_statements SCHEMA "Ext"'
+);
 $node->safe_psql('postgres', 'CREATE DATABASE shop; CREATE DATABASE keys');
 
 # The advice's statements may not call an overload that somebody else has added.
@@ -26,6 +29,29 @@ $node->safe_psql(
 }) foreach qw(shop keys);
 
 my $keys_can_switch = $node->pg_version >= 18;
+
+sub schema_of
+{
+	my ($database) = @_;
+	my ($dump) = run_command([ 'pg_dump', '--schema-only', $node->connstr($database) ]);
+
+	return [ grep { !/^\\(un)?restrict/ } split /\n/, $dump ];
+}
+
+# Look up a thousand keys in each index that the application searches by equality.
+sub look_up
+{
+	my ($database, @searches) = @_;
+
+	return $node->safe_psql(
+		$database,
+		join ';',
+		'SET enable_seqscan = off',
+		(   map {
+				"SELECT count((SELECT count(t.*) FROM $_)) FROM generate_series(1, 1000) g"
+			} @searches),
+		'SELECT pg_stat_force_next_flush(); SELECT');
+}
 
 # Follow the advice.  Each index must become a fasthash of about the size that was given.
 sub follow
@@ -62,14 +88,19 @@ sub follow
 }
 
 $node->safe_psql('shop', slurp_file('t/data/shop.sql'));
-$node->safe_psql(
-	'shop', q{
-	SET enable_seqscan = off;
-	SELECT count(*) FROM users WHERE name > 'f';
-	SELECT count((SELECT 1 FROM requests WHERE (tenant, token) = (g % 50, md5(g::text))))
-	FROM generate_series(1, 200) g;
-	SELECT pg_stat_force_next_flush();
-	SELECT});
+look_up(
+	'shop',
+	q{"Odd Schema"."it's" t WHERE "The Token" COLLATE "POSIX" = md5(g::text) AND state = 'open'},
+	"events t WHERE subject = key('subject', g)",
+	"orders t WHERE id = key('order', g)",
+	'orders t WHERE shop = g',
+	"orders t WHERE user_id = key('user', g)",
+	'requests t WHERE (tenant, token) = (g % 50, md5(g::text))',
+	"users t WHERE lower(email) = md5(g::text) || '\@example.com'",
+	"users t WHERE id = key('user', g)",
+	"users t WHERE g = 1 AND name > 'f'",
+	"users t WHERE referrer = key('user', g)",
+	"users t WHERE mentor = key('user', g)");
 
 my $random = qr/^fasthash.*random order/;
 my $key = $keys_can_switch ? $random : qr/^keep.*Before PostgreSQL 18/;
@@ -93,7 +124,7 @@ my %expected = (
 	users_name => qr/^keep.*scans read/,
 	users_pkey => $key,
 	users_prefix => qr/^keep.*operator class/,
-	users_referred => $random,
+	users_mentored => $random,
 	users_referrer => $random,
 	users_score => qr/^keep.*by range/);
 my %advice = map { split /\|/, $_, 2 } split /\n/,
@@ -120,9 +151,22 @@ is( $node->safe_psql(
 	'orders_history,orders_placed,orders_shop,orders_user',
 	'statistics that pg_stats hides from a role are not used for it');
 
+my $schema = schema_of('shop');
+my $undo = $node->safe_psql('shop',
+	q{SELECT unnest(undo_statements) || ';' FROM "Ext".fasthash_advice(100000)});
+
 is( follow('shop', 100000, 'application'),
 	$keys_can_switch ? 11 : 9,
 	'the application has its indexes switched');
+ok( (grep { /USING fasthash/ } @{ schema_of('shop') })
+	  && (grep { /FOREIGN KEY/ } @$schema),
+	'which a dump shows');
+$node->safe_psql('shop', "SET search_path = ''; $undo");
+
+# The server prints varchar IN (...) in another way once it has read its own output.
+my $undone = schema_of('shop');
+s/ANY .*'new'.*'open'.*/ANY (new, open)/ for @$schema, @$undone;
+is_deeply($undone, $schema, 'undoing gives the same dump as before');
 
 # The kinds of keys in the benchmarks.  A hash index is switched whatever its keys.
 my %kinds = (
@@ -144,6 +188,9 @@ $node->safe_psql(
 	"CREATE TABLE t AS SELECT $columns FROM generate_series(1, 60000::int8) i",
 	(map { "CREATE INDEX $_ ON t USING $kinds{$_}[0] ($_)" } sort keys %kinds),
 	'SET default_statistics_target = 200; ANALYZE t');
+look_up('keys',
+	map { "t WHERE $_ = (SELECT $kinds{$_}[1] FROM int8(g) i)" }
+	grep { $kinds{$_}[0] eq 'btree' } keys %kinds);
 is(follow('keys', '', 'benchmark'), scalar keys %kinds, 'each kind of key is switched');
 
 # Of a large table's btrees, only the one on random keys changes, and it gets a buffer.
@@ -157,6 +204,7 @@ $node->safe_psql(
 	CREATE INDEX ON large (nearly_sorted);
 	CREATE INDEX ON large (timed);
 	ANALYZE large});
+look_up('keys', 'large t WHERE random = md5(g::text)::uuid');
 is(follow('keys', 'buffer_rows => 250000', 'large'),
 	1, 'keys that are nearly in order stay');
 is( $node->safe_psql(
@@ -200,5 +248,47 @@ like(
 		qw(chunk hyper plain)),
 	qr/\A((chunk|hyper)_k_idx\|keep\|Extension "timescaledb" manages.*\n){2}plain_k_idx\|fasthash\|/,
 	'and if another extension manages its table');
+
+# Whatever is advised, the replacement accepts.
+my $emails = q{
+	CREATE DOMAIN email AS citext;
+	CREATE TABLE t AS SELECT md5(g::text)::email AS k FROM generate_series(1, 100) g;
+	CREATE INDEX on_column ON t (k text_ops);
+	CREATE INDEX on_expression ON t ((k::citext) text_ops);
+	CREATE INDEX in_view ON t USING hash (k);
+	CREATE VIEW v AS SELECT 'in_view'::regclass};
+my $on_emails = advice_on($emails, 't');
+
+like(
+	$on_emails,
+	qr/^on_$_\|keep\|.*operator class/m,
+	"an index stays if its $_ has the class of another type") for qw(column expression);
+like(
+	$on_emails,
+	qr/^in_view\|keep\|.*needed by rule _RETURN on view public.v/m,
+	'or if the replacement would be refused for a view');
+like($on_emails, qr/^t_k_idx\|fasthash/m, 'but not for its domain alone');
+
+# A restore can give a foreign key any unique index on its columns.
+$node->safe_psql('postgres', 'CREATE DATABASE twins; CREATE DATABASE twins_copy');
+$node->safe_psql(
+	'twins', q{
+	CREATE TABLE p AS SELECT md5(g::text)::uuid AS k FROM generate_series(1, 5000) g;
+	CREATE UNIQUE INDEX z_first ON p (k);
+	CREATE TABLE c (k uuid REFERENCES p (k));
+	CREATE UNIQUE INDEX m_second ON p (k);
+	ANALYZE p});
+is( $node->safe_psql(
+		'twins', q{
+		SELECT reason ~ 'foreign key refers', unproven_statements <> '{}'
+		FROM "Ext".fasthash_advice(0) WHERE index = 'm_second'::regclass}),
+	$keys_can_switch ? 'f|t' : 't|f',
+	'before 18, the twin of a referenced key stays');
+$node->safe_psql('twins',
+	'SELECT unnest(statements || unproven_statements) FROM "Ext".fasthash_advice(0) \gexec'
+);
+$node->safe_psql('twins_copy', 'DROP SCHEMA "Ext" CASCADE');
+is($node->psql('twins_copy', join "\n", @{ schema_of('twins') }),
+	0, 'and the dump restores');
 
 done_testing();

@@ -185,11 +185,43 @@ like(
 is_fresh('old', 'one that is updated from 1.0 has the same objects and privileges');
 
 $node->safe_psql('from_1_1', "CREATE EXTENSION fasthash VERSION '1.1'");
-$node->safe_psql('from_1_1',
-	'CREATE VIEW uses_all AS SELECT a.reason, v.verdict FROM fasthash_advice() a, fasthash_verify_all() v'
-);
+$node->safe_psql(
+	'from_1_1', q{
+	CREATE TABLE t AS SELECT generate_series(1, 100) AS k;
+	CREATE INDEX ON t USING hash (k);
+	ANALYZE t;
+	CREATE VIEW uses_all AS SELECT a.reason, v.verdict FROM fasthash_advice() a, fasthash_verify_all() v;
+	CREATE VIEW whole AS SELECT * FROM fasthash_advice(0);
+	CREATE VIEW numbered AS SELECT choice, ordinality FROM fasthash_advice(0) WITH ORDINALITY;
+	CREATE VIEW field AS SELECT (fasthash_advice(0)).choice;
+	CREATE ROLE advisor});
+$node->safe_psql('postgres',
+	'CREATE DATABASE granted TEMPLATE from_1_1; CREATE DATABASE granted_copy');
 $node->safe_psql('from_1_1', 'ALTER EXTENSION fasthash UPDATE');
 is_fresh('from_1_1', 'one that is updated from 1.1 has them too');
+
+# fasthash_advice() gains columns in the update.
+my $uses_advice = q{
+	SELECT index, choice, (SELECT count(*) FROM json_object_keys(to_json(whole))) FROM whole;
+	TABLE field;
+	SELECT has_function_privilege(role, 'fasthash_advice(bigint, bigint)', 'EXECUTE')
+	FROM unnest('{advisor,public}'::text[]) role};
+my $advice_of_1_1 = "t_k_idx|fasthash|9\nfasthash\nt\nf";
+
+is( $node->safe_psql(
+		'granted', qq{
+		REVOKE ALL ON FUNCTION fasthash_advice FROM PUBLIC;
+		GRANT EXECUTE ON FUNCTION fasthash_advice TO advisor;
+		$uses_advice;
+		ALTER EXTENSION fasthash UPDATE;
+		$uses_advice;
+		TABLE numbered;
+		DROP VIEW numbered}),
+	"$advice_of_1_1\n$advice_of_1_1\nfasthash|1",
+	'the privileges of the advice and the views on it outlast the update');
+$node->safe_psql('granted_copy',
+	(run_command([ 'pg_dump', $node->connstr('granted') ]))[0] . "\nANALYZE public.t");
+is($node->safe_psql('granted_copy', $uses_advice), $advice_of_1_1, 'and a dump');
 
 like(
 	connected('SELECT method, kind, name FROM fasthash_sync_opclasses()'),

@@ -6,7 +6,7 @@
 mutation replace-unlike admin_replace admin/substitute.c \
 	'	check_same_entries(old, new);' 'if (old == new) check_same_entries(old, new);'
 mutation replace-other-equality admin_replace admin/substitute.c \
-	' || equality_of(old, i) != equality_of(new, i)' ''
+	' || fx_key_equality(old, i) != new->equalities[i]' ''
 mutation replace-other-collation admin_replace admin/substitute.c \
 	'old->rd_indcollation[i] != new->rd_indcollation[i]' 'false'
 mutation replace-invalid admin_replace admin/substitute.c \
@@ -14,7 +14,7 @@ mutation replace-invalid admin_replace admin/substitute.c \
 mutation replace-key-any-class admin_replace admin/substitute.c \
 	'!= GetDefaultOpClass(type, am)' '== type'
 mutation replace-key-fastbtree admin_replace admin/substitute.c \
-	'am != BTREE_AM_OID && model_of(new) == BTREE_AM_OID' 'false'
+	'new->am != BTREE_AM_OID && new->model == BTREE_AM_OID' 'false'
 mutation replace-under-any-parent admin_replace admin/replace.c \
 	'fx_check_substitute_under(above, old, new);' ''
 mutation replace-loses-dependencies admin_replace admin/replace.c \
@@ -30,11 +30,29 @@ mutation replace-no-recheck admin_locks admin/replace.c \
 mutation replace-no-method-option 075 admin/replace.c \
 	'&& fx_is_fasthash(pair->new)' '&& false'
 mutation replace-any-foreign-key 075 admin/substitute.c \
-	'!op_in_opfamily(operators[key], new->rd_opfamily[i])' 'false'
+	'!op_in_opfamily(operators[key], new->families[i])' 'false'
 mutation advice-ignores-hashes 076 admin/advice_rules.c \
-	'!op_hashjoinable(equality_of(index, column), index->rd_opcintype[column])' 'false'
-mutation advice-ignores-manager 076 admin/advice_rules.c \
-	'if (extension != NULL)' 'if (false)'
+	'!op_hashjoinable(fx_key_equality(index, column), index->rd_opcintype[column])' 'false'
+mutation advice-ignores-replacement 076 admin/advice_rules.c \
+	'if (obstacle != NULL)' 'if (false)'
+mutation advice-undo-loses-options 076 admin/advice_statements.c \
+	'options = isnull ?' 'options = true ?'
+mutation advice-ignores-long-scans 079_advice_evidence admin/advice_rules.c \
+	'#define RANGE_KEYS			2' '#define RANGE_KEYS 20'
+mutation advice-ignores-standbys 079_advice_evidence admin/advice_counters.c \
+	'|| has_physical_sender()' '|| (has_physical_sender() && false)'
+mutation advice-ignores-hidden-texts 079_advice_evidence admin/advice_evidence.c \
+	'recording->hidden > 0' 'false'
+mutation advice-ignores-evictions 079_advice_evidence admin/advice_evidence.c \
+	'recording->evictions > 0' 'false'
+mutation advice-ignores-reset 079_advice_evidence admin/advice_evidence.c \
+	'workload->counted_seconds < ENOUGH_SECONDS' 'false'
+mutation advice-calls-any-member 079_advice_evidence admin/advice_recorded.c \
+	'form->prolang == ClanguageId && ' ''
+mutation advice-waits-for-readers 079_advice_evidence admin/advice_statements.c \
+	'"2s"' '"0"'
+mutation advice-ignores-views 079_advice_queries admin/advice_queries.c \
+	'== RELKIND_VIEW' '== RELKIND_SEQUENCE'
 mutation advice-ignores-row-security 076 admin/advice_estimate.c \
 	'== RLS_ENABLED' '== -1'
 mutation verify-gets-round-revoke 092 admin/verify.c \

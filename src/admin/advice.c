@@ -4,7 +4,8 @@
  *	  fasthash_advice(): which btree and hash indexes to switch to fasthash.
  *
  * This reads only catalogs, statistics and the sizes of files.  It neither runs
- * nor simplifies an index's expressions, and so executes no code of any user.
+ * nor simplifies an index's expressions, and analyzes no query, and so executes no
+ * code of any user.
  *
  *-------------------------------------------------------------------------
  */
@@ -43,6 +44,11 @@ enum
 	ADVICE_ESTIMATED_SIZE,
 	ADVICE_LOSES,
 	ADVICE_STATEMENTS,
+	ADVICE_EVIDENCE,
+	ADVICE_UNUSED,
+	ADVICE_ACCELERATION,
+	ADVICE_UNPROVEN_STATEMENTS,
+	ADVICE_UNDO_STATEMENTS,
 	ADVICE_COLUMNS
 };
 
@@ -168,32 +174,46 @@ static HeapTuple
 form_advice(TupleDesc columns, const FxCandidate *candidate)
 {
 	const char *objection = fx_reason_to_keep(candidate);
-	bool		keep = objection != NULL;
+	const char *gap = objection == NULL ? fx_gap_in_evidence(candidate) : NULL;
+	bool		keep = objection != NULL || gap != NULL;
+	bool		unused = fx_seems_unused(candidate);
+	const char *reason = objection != NULL ? objection : gap != NULL ? gap : fx_reason_to_switch(candidate);
+	const char *acceleration = keep ? fx_reason_to_accelerate(candidate) : NULL;
+	List	   *statements = objection == NULL ? fx_switch_statements(candidate) : NIL;
 	Datum		values[ADVICE_COLUMNS] = {
 		[ADVICE_INDEX] = ObjectIdGetDatum(RelationGetRelid(candidate->index)),
 		[ADVICE_METHOD] = DirectFunctionCall1(namein, CStringGetDatum(get_am_name(candidate->index->rd_rel->relam))),
 		[ADVICE_SIZE] = Int64GetDatum(candidate->size),
 		[ADVICE_CHOICE] = CStringGetTextDatum(keep ? "keep" : "fasthash"),
 		[ADVICE_WRITE_BUFFER] = BoolGetDatum(!keep && candidate->write_buffer),
-		[ADVICE_REASON] = CStringGetTextDatum(keep ? objection : fx_reason_to_switch(candidate)),
+		[ADVICE_REASON] = CStringGetTextDatum(reason),
 		[ADVICE_ESTIMATED_SIZE] = keep ? Int64GetDatum(candidate->size) :
 		DirectFunctionCall1(dtoi8, Float8GetDatum(candidate->new_size)),
 		[ADVICE_LOSES] = CStringGetTextDatum(fx_switch_loses(candidate)),
-		[ADVICE_STATEMENTS] = text_array(keep ? NIL : fx_switch_statements(candidate))
+		[ADVICE_STATEMENTS] = text_array(keep ? NIL : statements),
+		[ADVICE_EVIDENCE] = CStringGetTextDatum(fx_describe_evidence(candidate)),
+		[ADVICE_UNUSED] = BoolGetDatum(unused),
+		[ADVICE_ACCELERATION] = acceleration != NULL ? CStringGetTextDatum(acceleration) : (Datum) 0,
+		[ADVICE_UNPROVEN_STATEMENTS] = text_array(keep ? statements : NIL),
+		[ADVICE_UNDO_STATEMENTS] = text_array(objection == NULL ? fx_undo_statements(candidate) : NIL)
 	};
-	bool		nulls[ADVICE_COLUMNS] = {[ADVICE_LOSES] = keep};
+	bool		nulls[ADVICE_COLUMNS] = {
+		[ADVICE_LOSES] = keep,
+		[ADVICE_UNUSED] = unused && fx_gap_in_counters(candidate) != NULL,
+		[ADVICE_ACCELERATION] = acceleration == NULL
+	};
 
 	return heap_form_tuple(columns, values, nulls);
 }
 
 /* Return the row for an index, in the caller's memory, or NULL if it gets none. */
 static FxAdviceRow *
-advise_on(Oid indexid, TupleDesc columns, int64 min_size, int64 buffer_rows)
+advise_on(Oid indexid, const FxWorkload *workload, TupleDesc columns, int64 min_size, int64 buffer_rows)
 {
 	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash advice",
 												  ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
-	FxCandidate candidate = {0};
+	FxCandidate candidate = {.workload = workload};
 	HeapTuple	tuple = NULL;
 	FxAdviceRow *row = NULL;
 
@@ -205,6 +225,8 @@ advise_on(Oid indexid, TupleDesc columns, int64 min_size, int64 buffer_rows)
 	}
 	if (deserves_advice(&candidate, min_size))
 	{
+		fx_read_counters(&candidate);
+		fx_search_queries(&candidate);
 		fx_estimate_switch(&candidate, buffer_rows);
 		tuple = form_advice(columns, &candidate);
 	}
@@ -239,6 +261,7 @@ fasthash_advice(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	List	   *rows = NIL;
+	FxWorkload	workload = {0};
 	FxSavedRole caller;
 	ListCell   *cell;
 
@@ -251,9 +274,12 @@ fasthash_advice(PG_FUNCTION_ARGS)
 	 * have theirs.
 	 */
 	fx_role_switch_restricted(&caller, GetUserId());
+	fx_read_server_activity(&workload);
+	fx_read_queries(&workload);
 	foreach(cell, list_indexes())
 	{
-		FxAdviceRow *row = advise_on(lfirst_oid(cell), result->setDesc, PG_GETARG_INT64(0), PG_GETARG_INT64(1));
+		FxAdviceRow *row = advise_on(lfirst_oid(cell), &workload, result->setDesc,
+									 PG_GETARG_INT64(0), PG_GETARG_INT64(1));
 
 		if (row != NULL)
 			rows = lappend(rows, row);

@@ -33,6 +33,15 @@
 /* Repeats make buckets uneven, so that some overflow.  This factor is measured. */
 #define OVERFLOW_FACTOR		0.011
 
+/* A write buffer pays while a table grows by less than this between checkpoints; see docs/write-buffer.md. */
+#define BUFFER_GROWTH		0.03
+
+/* With more lookups than this for each new entry, the page that a buffer adds to each outweighs its savings. */
+#define BUFFER_LOOKUPS		20
+
+/* While the rate of inserts is unknown, an index of this many entries gets a buffer. */
+#define BUFFER_ROWS			1000000
+
 /* The pages that even an empty index has. */
 #define FIXED_PAGES			3
 
@@ -207,18 +216,37 @@ estimate_keys(const FxIndexPart *part)
 }
 
 /*
- * Fill in the candidate's keys, write_buffer and new_size.  A partitioned index
- * is judged by the keys of its largest partition.
+ * Would a write buffer pay in a part whose rate of inserts is known?  Between two
+ * checkpoints, its pages must each take several entries, and the buckets few.
+ */
+static bool
+buffer_pays(const FxCandidate *candidate, const FxIndexPart *part, const FxKeyEstimate *keys)
+{
+	double		growth = part->rows_per_checkpoint / keys->table_rows;
+	double		buffer_pages = (with_write_buffer(keys->new_size) - keys->new_size) / BLCKSZ;
+
+	return growth < BUFFER_GROWTH && growth * keys->entries * (1 - keys->common) > buffer_pages &&
+		keys->new_size / BLCKSZ > 2 * buffer_pages &&
+		candidate->counters.scans <= BUFFER_LOOKUPS * candidate->counters.written;
+}
+
+/*
+ * Fill in the candidate's keys, growth, write_buffer and new_size.  A partitioned
+ * index is judged by the keys of its largest partition, and the growth of its
+ * busiest.  Unless buffer_rows is negative, it decides in place of the growth.
  */
 void
 fx_estimate_switch(FxCandidate *candidate, int64 buffer_rows)
 {
 	const FxKeyEstimate *keys = &candidate->keys;
 	int64		largest = -1;
+	double		busiest = -1;
+	bool		pays = false;
 	double		plain_size = 0;
 	double		buffered_size = 0;
 	ListCell   *cell;
 
+	candidate->growth = -1;
 	foreach(cell, candidate->parts)
 	{
 		const FxIndexPart *part = lfirst(cell);
@@ -234,9 +262,16 @@ fx_estimate_switch(FxCandidate *candidate, int64 buffer_rows)
 			largest = part->size;
 			candidate->keys = estimate;
 		}
+		if (part->rows_per_checkpoint > busiest)
+		{
+			busiest = part->rows_per_checkpoint;
+			candidate->growth = busiest / estimate.table_rows;
+			pays = buffer_pays(candidate, part, &estimate);
+		}
 	}
 
-	candidate->write_buffer = keys->entries * (1 - keys->common) >= buffer_rows &&
-		weight_of_key(keys, keys->repeats) < FH_POST_ENTRIES;
+	if (buffer_rows >= 0 || candidate->growth < 0)
+		pays = keys->entries * (1 - keys->common) >= (buffer_rows >= 0 ? buffer_rows : BUFFER_ROWS);
+	candidate->write_buffer = pays && weight_of_key(keys, keys->repeats) < FH_POST_ENTRIES;
 	candidate->new_size = candidate->write_buffer ? buffered_size : plain_size;
 }

@@ -13,104 +13,75 @@
 #include <math.h>
 
 #include "access/genam.h"
-#include "access/hash.h"
 #include "access/htup_details.h"
-#include "access/table.h"
 #include "admin/advice.h"
+#include "admin/substitute.h"
 #include "admin/user_code.h"
 #include "base/depend.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_opclass.h"
-#include "catalog/pg_subscription_rel.h"
 #include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "compat/compat.h"
-#include "ddl/managed.h"
 #include "miscadmin.h"
-#include "opclass/catalog.h"
-#include "pgstat.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 /* Above this correlation, keys arrive in order. */
 #define IN_ORDER			0.9
 
-/* A scan that reads the rows of this many keys is no lookup. */
-#define RANGE_KEYS			20
+/* The rows for each key are an estimate.  Scans that read this many times as much are no lookups. */
+#define RANGE_KEYS			2
 
-/* So many scans, of no more than so many entries each, show lookups of whole keys. */
-#define LOOKUP_SCANS		100
-#define LOOKUP_ENTRIES		1.5
+/* Scans may read the entry of a dead row this often before it is marked or removed. */
+#define DEAD_READS			4
+
+/* Scans that leave this share of their entries unfetched are mostly index-only. */
+#define INDEX_ONLY_SHARE	0.5
 
 typedef const char *(*FxAdviceRule) (const FxCandidate *candidate);
 
-/* The cumulative statistics of an index, over all of its partitions. */
-typedef struct FxIndexUse
-{
-	double		scans;
-	double		entries;		/* that they read */
-} FxIndexUse;
-
-static FxIndexUse
-use_of(const FxCandidate *candidate)
-{
-	FxIndexUse	use = {0};
-	ListCell   *cell;
-
-	foreach(cell, candidate->parts)
-	{
-		const FxIndexPart *part = lfirst(cell);
-		const PgStat_StatTabEntry *counts = pgstat_fetch_stat_tabentry(RelationGetRelid(part->index));
-
-		if (counts != NULL)
-		{
-			use.scans += counts->numscans;
-			use.entries += counts->tuples_returned;
-		}
-	}
-	return use;
-}
-
 /* Return the OIDs of the foreign keys that refer to an index. */
 static List *
-foreign_keys_to(Relation index)
+foreign_keys_to(Oid index)
 {
-	return fx_dependents_of(RelationRelationId, RelationGetRelid(index), ConstraintRelationId, DEPENDENCY_NORMAL);
+	return fx_dependents_of(RelationRelationId, index, ConstraintRelationId, DEPENDENCY_NORMAL);
 }
 
-/* The equality operator of a key column, counted from 0, or InvalidOid. */
-static Oid
-equality_of(Relation index, int column)
+static Bitmapset *
+key_set(const FormData_pg_index *form)
+{
+	Bitmapset  *columns = NULL;
+
+	for (int i = 0; i < form->indnkeyatts; i++)
+		columns = bms_add_member(columns, form->indkey.values[i]);
+	return columns;
+}
+
+/* Return copies of the rows of pg_index for the valid indexes of the candidate's table. */
+static List *
+indexes_of_table(const FxCandidate *candidate)
+{
+	List	   *indexes = NIL;
+	ListCell   *cell;
+
+	foreach(cell, RelationGetIndexList(candidate->table))
+	{
+		HeapTuple	tuple = SearchSysCacheCopy1(INDEXRELID, ObjectIdGetDatum(lfirst_oid(cell)));
+
+		if (HeapTupleIsValid(tuple) && ((Form_pg_index) GETSTRUCT(tuple))->indisvalid)
+			indexes = lappend(indexes, GETSTRUCT(tuple));
+	}
+	return indexes;
+}
+
+/* Would a fasthash that names no class hash a key column as the index compares it? */
+static bool
+is_hashable(Relation index, int column)
 {
 	Oid			type = index->rd_opcintype[column];
-
-	return get_opfamily_member(index->rd_opfamily[column], type, type,
-							   index->rd_rel->relam == HASH_AM_OID ? HTEqualStrategyNumber : BTEqualStrategyNumber);
-}
-
-/* Has a key column the class that its type has by default? */
-static bool
-has_default_class(const FxCandidate *candidate, int column)
-{
-	AttrNumber	attnum = candidate->index->rd_index->indkey.values[column];
-	Oid			oid = get_index_column_opclass(RelationGetRelid(candidate->index), column + 1);
-	FxOpObject	class;
-
-	if (!fx_read_op_object(OperatorClassRelationId, oid, &class) || !class.is_default)
-		return false;
-	return attnum == 0 ||
-		oid == GetDefaultOpClass(get_atttype(RelationGetRelid(candidate->table), attnum), class.am);
-}
-
-/* Would a fasthash that names no class compare a key column as the index does? */
-static bool
-is_hashable(const FxCandidate *candidate, int column)
-{
-	Oid			type = candidate->index->rd_opcintype[column];
-	Oid			collation = candidate->index->rd_indcollation[column];
+	Oid			collation = index->rd_indcollation[column];
 	RegProcedure left;
 	RegProcedure right;
 
@@ -122,21 +93,24 @@ is_hashable(const FxCandidate *candidate, int column)
 	if (type == NAMEOID && OidIsValid(collation) && !get_collation_isdeterministic(collation))
 		return false;
 
-	return has_default_class(candidate, column) &&
-		get_op_hash_functions(equality_of(candidate->index, column), &left, &right);
+	return get_index_column_opclass(RelationGetRelid(index), column + 1) ==
+		GetDefaultOpClass(fx_key_type(index, column), index->rd_rel->relam) &&
+		get_op_hash_functions(fx_key_equality(index, column), &left, &right);
 }
 
+/* Ask the code of fasthash_replace_index() itself. */
 static const char *
-managed_table(const FxCandidate *candidate)
+replacement_refused(const FxCandidate *candidate)
 {
 	ListCell   *cell;
 
 	foreach(cell, candidate->parts)
 	{
-		const char *extension = fx_managing_extension(((const FxIndexPart *) lfirst(cell))->table);
+		const FxIndexPart *part = lfirst(cell);
+		const char *obstacle = fx_obstacle_to_fasthash(part->table, part->index);
 
-		if (extension != NULL)
-			return psprintf("Extension \"%s\" manages the indexes of its table.", extension);
+		if (obstacle != NULL)
+			return obstacle;
 	}
 	return NULL;
 }
@@ -148,9 +122,9 @@ unsuitable_type(const FxCandidate *candidate)
 
 	for (int column = 0; column < IndexRelationGetNumberOfKeyAttributes(index); column++)
 	{
-		if (!is_hashable(candidate, column))
+		if (!is_hashable(index, column))
 			return "Its type or operator class may not suit fasthash.";
-		if (!op_hashjoinable(equality_of(index, column), index->rd_opcintype[column]))
+		if (!op_hashjoinable(fx_key_equality(index, column), index->rd_opcintype[column]))
 			return "Its equality operator is not declared HASHES, so equal values may hash differently.";
 	}
 	return NULL;
@@ -163,6 +137,8 @@ unsuitable_definition(const FxCandidate *candidate)
 
 	if (form->indnatts > form->indnkeyatts)
 		return "Its INCLUDE columns are there for index-only scans.";
+	if (form->indisexclusion)
+		return "It belongs to an exclusion constraint.";
 	if (form->indisunique && !form->indimmediate)
 		return "It is deferrable, and a new index would check at once until the switch.";
 	return NULL;
@@ -208,36 +184,32 @@ foreign_key_hashes(Oid constraint)
 	return true;
 }
 
+/*
+ * A restore gives a foreign key any unique index on the columns that it refers to,
+ * and not only the one that it has now.
+ */
 static const char *
-unhashable_foreign_key(const FxCandidate *candidate)
+referenced_columns(const FxCandidate *candidate)
 {
-	ListCell   *cell;
+	const FormData_pg_index *form = candidate->index->rd_index;
+	ListCell   *twin;
+	ListCell   *key;
 
-	foreach(cell, foreign_keys_to(candidate->index))
+	if (!form->indisunique)
+		return NULL;
+	foreach(twin, indexes_of_table(candidate))
 	{
-		if (!foreign_key_hashes(lfirst_oid(cell)))
-			return "A foreign key refers to it from a type that hashes differently.";
+		if (!bms_equal(key_set(lfirst(twin)), key_set(form)))
+			continue;
+		foreach(key, foreign_keys_to(((Form_pg_index) lfirst(twin))->indexrelid))
+		{
+			if (!FX_CORE_KNOWS_UNIQUE_METHODS)
+				return "Before PostgreSQL 18, a unique index on columns that a foreign key refers to must be a btree.";
+			if (!foreign_key_hashes(lfirst_oid(key)))
+				return "A foreign key refers to its columns from a type that hashes differently.";
+		}
 	}
 	return NULL;
-}
-
-/* Does a subscription write to the table? */
-static bool
-is_subscribed(Relation table)
-{
-	Relation	catalog = table_open(SubscriptionRelRelationId, AccessShareLock);
-	ScanKeyData key;
-	SysScanDesc scan;
-	bool		found;
-
-	ScanKeyInit(&key, Anum_pg_subscription_rel_srrelid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(RelationGetRelid(table)));
-	scan = systable_beginscan(catalog, SubscriptionRelSrrelidSrsubidIndexId, true, NULL, 1, &key);
-	found = HeapTupleIsValid(systable_getnext(scan));
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-
-	return found;
 }
 
 static const char *
@@ -246,13 +218,12 @@ old_server(const FxCandidate *candidate)
 	Relation	table = candidate->table;
 	Relation	index = candidate->index;
 
-	if (FX_CORE_APPLY_CHOOSES_ONLY_ITS_OWN && is_subscribed(table) && !OidIsValid(RelationGetReplicaIndex(table)))
+	if (FX_CORE_APPLY_CHOOSES_ONLY_ITS_OWN && fx_is_subscribed(RelationGetRelid(table)) &&
+		!OidIsValid(RelationGetReplicaIndex(table)))
 		return "Before PostgreSQL 18, a subscriber without a key cannot find its rows by a fasthash.";
 	if (FX_CORE_KNOWS_UNIQUE_METHODS || !index->rd_index->indisunique)
 		return NULL;
 
-	if (OidIsValid(get_index_constraint(RelationGetRelid(index))) || foreign_keys_to(index) != NIL)
-		return "Before PostgreSQL 18, a constraint or a foreign key needs a btree.";
 	if (table->rd_rel->relkind != RELKIND_RELATION || table->rd_rel->relispartition)
 		return "Before PostgreSQL 18, partitions and materialized views need a unique index to be a btree.";
 	if (!FX_CORE_APPLIES_BY_ANY_METHOD && index->rd_index->indisreplident)
@@ -309,14 +280,35 @@ declared_for_order(const FxCandidate *candidate)
 	return NULL;
 }
 
+/*
+ * A lookup of a unique key fetches one live row at most, so a single row more than
+ * there were scans is a sign.  It can also read the entries of dead rows.
+ */
 static const char *
 long_scans(const FxCandidate *candidate)
 {
-	FxIndexUse	use = use_of(candidate);
+	const FxCounters *counters = &candidate->counters;
+	double		expected = counters->scans * (candidate->index->rd_index->indisunique ? 1 : RANGE_KEYS * candidate->keys.repeats);
 
-	if (use.scans > 0 && use.entries / use.scans > RANGE_KEYS * candidate->keys.repeats)
-		return psprintf("Its scans read %.0f entries each, as for a range or an order.", use.entries / use.scans);
+	if (counters->fetched > expected || counters->entries > expected + DEAD_READS * counters->dead)
+		return psprintf("Its scans read more than lookups would, as for a range, a page or a merge join: %.0f entries in %.0f.",
+						counters->entries, counters->scans);
 	return NULL;
+}
+
+static const char *
+index_only_scans(const FxCandidate *candidate)
+{
+	const FxCounters *counters = &candidate->counters;
+	double		unfetched = counters->entries - counters->fetched - counters->bitmap_fetched - DEAD_READS * counters->dead;
+
+	return unfetched > INDEX_ONLY_SHARE * counters->entries ? "Its scans are mostly index-only." : NULL;
+}
+
+static const char *
+needed_by_query(const FxCandidate *candidate)
+{
+	return candidate->queries.objection;
 }
 
 static const char *
@@ -335,11 +327,11 @@ time_or_amount(const FxCandidate *candidate)
 	return NULL;
 }
 
-/* Has the table a foreign key, with fewer columns than the index, on the index's first? */
-static bool
-starts_with_foreign_key(const FxCandidate *candidate)
+/* Return the fewest columns of a foreign key of the table on the index's first column, or 0. */
+static int
+leading_foreign_key(const FxCandidate *candidate)
 {
-	const FormData_pg_index *form = candidate->index->rd_index;
+	int			fewest = 0;
 	ListCell   *cell;
 
 	foreach(cell, RelationGetFKeyList(candidate->table))
@@ -348,24 +340,65 @@ starts_with_foreign_key(const FxCandidate *candidate)
 
 		for (int i = 0; i < key->nkeys; i++)
 		{
-			if (key->conkey[i] == form->indkey.values[0] && key->nkeys < form->indnkeyatts)
-				return true;
+			if (key->conkey[i] == candidate->index->rd_index->indkey.values[0] && (fewest == 0 || key->nkeys < fewest))
+				fewest = key->nkeys;
 		}
 	}
-	return false;
+	return fewest;
 }
 
+/* Only in a unique index do the counters show a search that lacks a column. */
 static const char *
 searched_by_prefix(const FxCandidate *candidate)
 {
 	const FormData_pg_index *form = candidate->index->rd_index;
-	FxIndexUse	use = use_of(candidate);
-	bool		whole_keys = form->indisunique && use.scans >= LOOKUP_SCANS &&
-	use.entries <= LOOKUP_ENTRIES * use.scans;
+	int			foreign_key = leading_foreign_key(candidate);
 
-	if (form->indnkeyatts > 1 && (!whole_keys || starts_with_foreign_key(candidate)))
+	if (form->indnkeyatts > 1 && (!form->indisunique || (foreign_key > 0 && foreign_key < form->indnkeyatts)))
 		return "Searches may give only its first columns.";
 	return NULL;
+}
+
+/* Has no scan been counted, of an index that enforces nothing and serves no foreign key or CLUSTER? */
+bool
+fx_seems_unused(const FxCandidate *candidate)
+{
+	const FormData_pg_index *form = candidate->index->rd_index;
+
+	return candidate->counters.scans == 0 && !form->indisunique && !form->indisexclusion && !form->indisclustered &&
+		leading_foreign_key(candidate) == 0;
+}
+
+/* Return the name of another index that begins with all columns of the candidate, or NULL. */
+static const char *
+covering_index(const FxCandidate *candidate)
+{
+	const FormData_pg_index *form = candidate->index->rd_index;
+	ListCell   *cell;
+
+	foreach(cell, indexes_of_table(candidate))
+	{
+		const FormData_pg_index *other = lfirst(cell);
+
+		if (other->indexrelid != form->indexrelid && other->indnkeyatts >= form->indnkeyatts &&
+			!bms_is_member(0, key_set(form)) &&
+			memcmp(other->indkey.values, form->indkey.values, form->indnkeyatts * sizeof(int16)) == 0)
+			return get_rel_name(other->indexrelid);
+	}
+	return NULL;
+}
+
+/* Where scans can have been missed, the gap in the evidence is the better reason. */
+static const char *
+unused(const FxCandidate *candidate)
+{
+	const char *other;
+
+	if (!fx_seems_unused(candidate) || fx_gap_in_counters(candidate) != NULL)
+		return NULL;
+	other = covering_index(candidate);
+	return psprintf("It is unused: no scan has been counted%s. If no rare query needs it, drop it.",
+					other != NULL ? psprintf(", and \"%s\" begins with the same columns", other) : "");
 }
 
 static const char *
@@ -377,11 +410,11 @@ no_smaller(const FxCandidate *candidate)
 }
 
 static const FxAdviceRule rules_for_any_index[] = {
-	managed_table,
 	unsuitable_type,
 	unsuitable_definition,
+	replacement_refused,
 	foreign_partition,
-	unhashable_foreign_key,
+	referenced_columns,
 	old_server,
 	no_statistics,
 	unsafe_for_caller,
@@ -392,9 +425,12 @@ static const FxAdviceRule rules_for_any_index[] = {
 static const FxAdviceRule rules_for_btree[] = {
 	keys_in_order,
 	declared_for_order,
-	long_scans,
 	time_or_amount,
+	unused,
 	searched_by_prefix,
+	long_scans,
+	needed_by_query,
+	index_only_scans,
 	no_smaller,
 	NULL
 };
@@ -409,7 +445,7 @@ first_reason(const FxAdviceRule *rules, const FxCandidate *candidate)
 	return reason;
 }
 
-/* Return why to keep the index as it is, or NULL if it should become a fasthash. */
+/* Return why to keep the index as it is, or NULL if nothing speaks against a fasthash. */
 const char *
 fx_reason_to_keep(const FxCandidate *candidate)
 {
@@ -428,7 +464,7 @@ fx_reason_to_switch(const FxCandidate *candidate)
 					candidate->index->rd_rel->relam == HASH_AM_OID ?
 					"fasthash does the work of hash, with less space and time." :
 					"Its keys come in random order, and nothing shows a search but by equality.",
-					candidate->write_buffer ? " At this size, a write buffer saves WAL." : "");
+					candidate->write_buffer ? " A write buffer saves WAL." : "");
 }
 
 /* Return what queries could no longer use the index for. */

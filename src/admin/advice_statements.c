@@ -1,29 +1,40 @@
 /*-------------------------------------------------------------------------
  *
  * advice_statements.c
- *	  The commands that replace an index by a fasthash, a partition at a time.
+ *	  The commands that replace an index by a fasthash and back, a partition at a time.
  *
  * The user runs them later, with any search path.  So each name has its schema,
  * which for those that the server prints needs the caller to restrict the path.
+ *
+ * A concurrent build holds up no query or write, and if it gave up waiting for an
+ * old transaction it would leave an invalid index.  So it gets no timeout from us.
+ * Others queue behind each of the remaining commands, which therefore runs in a
+ * transaction that has a lock_timeout of its own.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/reloptions.h"
 #include "admin/advice.h"
 #include "base/extension.h"
 #include "base/method.h"
+#include "commands/defrem.h"
 #include "commands/tablespace.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 #include "utils/syscache.h"
 
+/* This is above the default deadlock_timeout, after which autovacuum gives way. */
+#define LOCK_TIMEOUT	"2s"
+
 /* The name of a part's replacement, until it takes over the old name. */
 static char *
-new_name(const FxIndexPart *part)
+new_name(const FxIndexPart *part, bool undo)
 {
-	return psprintf("fasthash_new_%u", RelationGetRelid(part->index));
+	return psprintf("fasthash_%s_%u", undo ? "undo" : "new", RelationGetRelid(part->index));
 }
 
 /* Qualify a name by the schema of a part. */
@@ -73,19 +84,48 @@ predicate_of(const FxIndexPart *part)
 												   ObjectIdGetDatum(RelationGetRelid(part->table))));
 }
 
-/* The CREATE INDEX for a part's replacement, which leaves out its partitions. */
+/* Append the WITH clause that a part has now, if any. */
+static void
+append_options(StringInfo command, const FxIndexPart *part)
+{
+	HeapTuple	tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(RelationGetRelid(part->index)));
+	bool		isnull;
+	Datum		stored;
+	List	   *options;
+	ListCell   *cell;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for index %u", RelationGetRelid(part->index));
+	stored = SysCacheGetAttr(RELOID, tuple, Anum_pg_class_reloptions, &isnull);
+	options = isnull ? NIL : untransformRelOptions(stored);
+	foreach(cell, options)
+	{
+		DefElem    *option = lfirst(cell);
+
+		appendStringInfo(command, "%s%s = %s%s", cell == list_head(options) ? " WITH (" : ", ",
+						 quote_identifier(option->defname), quote_literal_cstr(defGetString(option)),
+						 lnext(options, cell) == NULL ? ")" : "");
+	}
+}
+
+/*
+ * The CREATE INDEX for a part's replacement, which leaves out its partitions.  To
+ * undo, that is an index as the part is now: only one with default classes and
+ * order, and no INCLUDE, is ever switched.
+ */
 static char *
-create_command(const FxIndexPart *part, bool write_buffer)
+create_command(const FxIndexPart *part, bool undo, bool write_buffer)
 {
 	const FormData_pg_index *form = part->index->rd_index;
 	Oid			tablespace = part->index->rd_rel->reltablespace;
 	StringInfoData command;
 
 	initStringInfo(&command);
-	appendStringInfo(&command, "CREATE %sINDEX %s%s ON %s%s USING fasthash (",
+	appendStringInfo(&command, "CREATE %sINDEX %s%s ON %s%s USING %s (",
 					 form->indisunique ? "UNIQUE " : "",
-					 part->has_file ? "CONCURRENTLY " : "", new_name(part),
-					 part->has_file ? "" : "ONLY ", in_schema_of(part, RelationGetRelationName(part->table)));
+					 part->has_file ? "CONCURRENTLY " : "", new_name(part, undo),
+					 part->has_file ? "" : "ONLY ", in_schema_of(part, RelationGetRelationName(part->table)),
+					 undo ? get_am_name(part->index->rd_rel->relam) : "fasthash");
 	for (int column = 0; column < form->indnkeyatts; column++)
 	{
 		append_key(&command, part, column);
@@ -94,7 +134,9 @@ create_command(const FxIndexPart *part, bool write_buffer)
 
 	if (form->indnullsnotdistinct)
 		appendStringInfoString(&command, " NULLS NOT DISTINCT");
-	if (write_buffer)
+	if (undo)
+		append_options(&command, part);
+	else if (write_buffer)
 		appendStringInfoString(&command, " WITH (write_buffer = on)");
 	if (OidIsValid(tablespace))
 		appendStringInfo(&command, " TABLESPACE %s", quote_identifier(get_tablespace_name(tablespace)));
@@ -105,15 +147,15 @@ create_command(const FxIndexPart *part, bool write_buffer)
 }
 
 static char *
-attach_command(const FxIndexPart *part)
+attach_command(const FxIndexPart *part, bool undo)
 {
 	return psprintf("ALTER INDEX %s ATTACH PARTITION %s",
-					in_schema_of(part->parent, new_name(part->parent)), in_schema_of(part, new_name(part)));
+					in_schema_of(part->parent, new_name(part->parent, undo)), in_schema_of(part, new_name(part, undo)));
 }
 
 /* With the casts, no overload that somebody has added can match better. */
 static char *
-replace_command(const FxIndexPart *root)
+replace_command(const FxIndexPart *root, bool undo)
 {
 	FxExtension extension;
 
@@ -122,25 +164,49 @@ replace_command(const FxIndexPart *root)
 	return psprintf("SELECT %s(%s::pg_catalog.regclass, %s::pg_catalog.regclass)",
 					quote_qualified_identifier(get_namespace_name(extension.schema), "fasthash_replace_index"),
 					quote_literal_cstr(in_schema_of(root, RelationGetRelationName(root->index))),
-					quote_literal_cstr(in_schema_of(root, new_name(root))));
+					quote_literal_cstr(in_schema_of(root, new_name(root, undo))));
 }
 
-/* Return the commands, as strings, in the order in which to run them. */
-List *
-fx_switch_statements(const FxCandidate *candidate)
+static List *
+append_with_timeout(List *commands, char *command)
+{
+	return list_concat(commands, list_make4("BEGIN", "SET LOCAL lock_timeout = '" LOCK_TIMEOUT "'", command, "COMMIT"));
+}
+
+static List *
+list_commands(const FxCandidate *candidate, bool undo)
 {
 	List	   *commands = NIL;
 	ListCell   *cell;
 
 	foreach(cell, candidate->parts)
-		commands = lappend(commands, create_command(lfirst(cell), candidate->write_buffer));
+	{
+		const FxIndexPart *part = lfirst(cell);
+		char	   *create = create_command(part, undo, candidate->write_buffer);
+
+		commands = part->has_file ? lappend(commands, create) : append_with_timeout(commands, create);
+	}
 
 	/*
 	 * A partitioned index becomes valid once its partitions are, so go bottom
 	 * up.
 	 */
 	for (int i = list_length(candidate->parts) - 1; i > 0; i--)
-		commands = lappend(commands, attach_command(list_nth(candidate->parts, i)));
+		commands = append_with_timeout(commands, attach_command(list_nth(candidate->parts, i), undo));
 
-	return lappend(commands, replace_command(linitial(candidate->parts)));
+	return append_with_timeout(commands, replace_command(linitial(candidate->parts), undo));
+}
+
+/* Return the commands that switch an index, as strings, in the order in which to run them. */
+List *
+fx_switch_statements(const FxCandidate *candidate)
+{
+	return list_commands(candidate, false);
+}
+
+/* Return the commands that bring the index back once it has been switched. */
+List *
+fx_undo_statements(const FxCandidate *candidate)
+{
+	return list_commands(candidate, true);
 }

@@ -2,16 +2,17 @@
 
 CREATE FUNCTION key(kind text, n bigint) RETURNS uuid IMMUTABLE RETURN md5(kind || n)::uuid;
 
-CREATE TABLE users (id uuid PRIMARY KEY, email varchar(80) NOT NULL, name text, referrer uuid, score float8);
+CREATE TABLE users (id uuid PRIMARY KEY, email varchar(80) NOT NULL, name text, referrer uuid, score float8, mentor uuid);
 CREATE UNIQUE INDEX users_email ON users (lower(email));
 CREATE INDEX users_name ON users (name);
 CREATE INDEX users_prefix ON users (email varchar_pattern_ops);
 CREATE INDEX users_referrer ON users (referrer);
-CREATE INDEX users_referred ON users (referrer) WHERE referrer IS NOT NULL;
+CREATE INDEX users_mentored ON users (mentor) WHERE mentor IS NOT NULL;
 CREATE INDEX users_score ON users (score);
 INSERT INTO users
 SELECT key('user', g), md5(g::text) || '@example.com', md5('name' || g),
-       CASE WHEN g % 2 = 0 THEN key('user', g / 2) END, hashint4(g)
+       CASE WHEN g % 2 = 0 THEN key('user', g / 2) END, hashint4(g),
+       CASE WHEN g % 2 = 1 THEN key('user', g / 2) END
 FROM generate_series(1, 20000) g;
 
 CREATE SCHEMA "Odd Schema";
@@ -19,10 +20,12 @@ CREATE TABLE "Odd Schema"."it's" ("The Token" text, state varchar(10));
 CREATE INDEX "by token" ON "Odd Schema"."it's" ("The Token" COLLATE "POSIX") WHERE state IN ('new', 'open');
 INSERT INTO "Odd Schema"."it's" SELECT md5(g::text), 'open' FROM generate_series(1, 20000) g;
 
-CREATE TABLE orders (id uuid PRIMARY KEY, number bigserial UNIQUE, user_id uuid REFERENCES users,
+CREATE TABLE orders (id uuid PRIMARY KEY WITH (fillfactor = 70), number bigserial UNIQUE, user_id uuid REFERENCES users,
                      shop int, placed timestamptz);
 CREATE INDEX orders_user ON orders (user_id);
-CREATE INDEX orders_shop ON orders (shop);
+CREATE INDEX orders_shop ON orders (shop) WITH (fillfactor = 80, deduplicate_items = off);
+COMMENT ON INDEX orders_shop IS 'For the page of a shop';
+ALTER TABLE orders REPLICA IDENTITY USING INDEX orders_pkey;
 CREATE INDEX orders_placed ON orders (placed);
 CREATE INDEX orders_history ON orders (user_id, number);
 INSERT INTO orders (id, user_id, shop, placed)

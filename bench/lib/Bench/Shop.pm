@@ -8,8 +8,10 @@ use warnings FATAL => 'all';
 
 use Bench::Buffer;
 use Bench::Measure;
+use Bench::Pgbench;
 use Bench::Server;
 use Exporter 'import';
+use List::Util qw(max);
 
 our @EXPORT = qw(create_shop);
 
@@ -25,6 +27,8 @@ my $tables = <<~'SQL';
 	CREATE TABLE events_new PARTITION OF events FOR VALUES FROM ('2025-01-02Z') TO (MAXVALUE);
 	CREATE TABLE jobs (id bigserial, order_id uuid)
 	SQL
+
+my $all_tables = 'users, sessions, idempotency_keys, orders, items, events, jobs';
 
 # Inserts leave a btree of random keys 70% full, as these are after the last fifth.
 my $random = 'WITH (fillfactor = 56)';
@@ -61,28 +65,57 @@ sub add_orders
 	);
 }
 
-# Do all that fasthash_advice() proposes for the current schema.
-sub follow_advice
+# Give the advice its evidence: one interval between checkpoints with $count new
+# orders, and customers who follow their orders.
+sub run_trial
 {
-	my (@arguments) = @_;
-	my $advice = <<~"SQL";
-		FROM fasthash_advice(${\ join ', ', @arguments}) JOIN pg_class c ON c.oid = index
-		WHERE relnamespace = current_schema::regnamespace
-		SQL
+	my ($schema, $users, $orders, $count) = @_;
+	my $checkpoints =
+	  sql('SHOW server_version_num') < 170000 ? 'bgwriter' : 'checkpointer';
 
-	print STDERR "$_\n"
-	  for sql_list(
-		"SELECT concat(index, ': ', choice, CASE WHEN write_buffer THEN ', buffered' END) $advice"
-	  );
-	sql(sql_list("SELECT unnest(statements) $advice"));
+	sql('SELECT pg_stat_force_next_flush()',
+		"VACUUM (ANALYZE) $all_tables",
+		"SELECT pg_stat_reset_shared('$checkpoints')");
+	run_pgbench(
+		'order', 8, max($count, 1000),
+		settings => ["search_path = $schema,public"],
+		variables => { users => $users, orders => $orders },
+		latency => 1);
+	sql(<<~'SQL', 'SELECT pg_stat_force_next_flush()', 'CHECKPOINT');
+		SELECT count((SELECT max(kind) FROM events WHERE order_id = md5('order' || i)::uuid))
+		FROM generate_series(1, 1000) AS i
+		SQL
 }
 
-# Make a shop in a new schema.  Given arguments for fasthash_advice(), follow its
-# advice when four fifths of the orders are there.  The rest go in unbatched, which
-# brings write buffers to their steady state.
+# Do all that fasthash_advice() proposes for the current schema.  Returns whether
+# that includes a write buffer.
+sub follow_advice
+{
+	sql(<<~'SQL');
+		CREATE TEMP TABLE advice AS
+		SELECT a.* FROM fasthash_advice() a JOIN pg_class c ON c.oid = index
+		WHERE relnamespace = current_schema::regnamespace
+		SQL
+	print STDERR "$_\n"
+	  for sql_list(
+		"SELECT concat(index, ': ', choice, CASE WHEN write_buffer THEN ', buffered' END, '. ', reason) FROM advice"
+	  );
+	die "the advice lacks evidence\n"
+	  if sql("SELECT count(*) FROM advice WHERE unproven_statements <> '{}'");
+
+	my $buffers = sql('SELECT count(*) FROM advice WHERE write_buffer');
+	sql(sql_list('SELECT unnest(statements) FROM advice'), 'DROP TABLE advice');
+	return $buffers > 0;
+}
+
+# Make a shop in a new schema.  Given the share by which its orders grow between
+# checkpoints, follow the advice for that when four fifths of them are there, which
+# needs pg_stat_statements.  The rest go in unbatched, which brings write buffers to
+# their steady state.
 sub create_shop
 {
-	my ($schema, $users, $orders, @advice) = @_;
+	my ($schema, $users, $orders, $share) = @_;
+	my $buffered;
 	my ($built, $warm) = map { int($orders * $_) } 0.8, 0.95;
 	my $finish = sub { add_orders($users, $warm + 1, $orders) };
 
@@ -95,19 +128,22 @@ sub create_shop
 		SQL
 	add_orders($users, 1, $built);
 	sql(split(/;/, $indexes),
-		'ANALYZE users, sessions, idempotency_keys, orders, items, events');
-	follow_advice(@advice) if @advice;
+		"INSERT INTO jobs (order_id) SELECT md5('order' || $built - i)::uuid FROM generate_series(0, 999) AS i",
+		"ANALYZE $all_tables");
+	if ($share)
+	{
+		run_trial($schema, $users, $built, int($orders * $share));
+		$buffered = follow_advice();
+	}
 
 	# These rows are known to satisfy the foreign keys.
 	with_settings(
 		[ 'fasthash.batch_memory = 0', 'session_replication_role = replica' ],
 		sub {
 			add_orders($users, $built + 1, $warm);
-			@advice ? check_steady($finish) : $finish->();
+			$buffered ? check_steady($finish) : $finish->();
 		});
-	sql("INSERT INTO jobs (order_id) SELECT md5('order' || $orders - i)::uuid FROM generate_series(0, 999) AS i",
-		'VACUUM (ANALYZE) users, sessions, idempotency_keys, orders, items, events, jobs',
-		'RESET search_path');
+	sql("VACUUM (ANALYZE) $all_tables", 'RESET search_path');
 }
 
 1;

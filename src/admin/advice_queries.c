@@ -1,0 +1,392 @@
+/*-------------------------------------------------------------------------
+ *
+ * advice_queries.c
+ *	  Finding the statements and definitions that can reach an index's key.
+ *
+ * pg_stat_statements shows neither what a view does nor, by default, what a
+ * function does.  So their definitions are read too, and those of rules and
+ * policies, whether or not they have ever run.  A view, or a function that the
+ * planner can inline, passes the key on, so its name counts as one of the table's.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/sysattr.h"
+#include "access/table.h"
+#include "access/transam.h"
+#include "admin/advice.h"
+#include "admin/advice_usage.h"
+#include "admin/substitute.h"
+#include "base/depend.h"
+#include "catalog/objectaddress.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_policy.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_rewrite.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/hsearch.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+/* A recorded statement, or the definition of an object. */
+typedef struct FxQueryText
+{
+	FxTokens	tokens;
+	const FxRecordedStatement *statement;	/* or NULL */
+	ObjectAddress object;
+	ObjectAddress passes_on;	/* the view or function to follow, if any */
+	Oid			found_for;		/* the last index whose search has it */
+} FxQueryText;
+
+typedef struct FxWordEntry
+{
+	char		word[NAMEDATALEN];
+	List	   *texts;			/* that have it */
+} FxWordEntry;
+
+/* The state of the search for one index. */
+typedef struct FxSearch
+{
+	const FxWorkload *workload;
+	Oid			index;
+	FxKeyNames	names;
+	List	   *objects;		/* ObjectAddresses that have the key */
+	List	   *texts;			/* that name or depend on one of those */
+} FxSearch;
+
+static FxQueryText *
+make_text(const char *source, Oid catalog, Oid object)
+{
+	FxQueryText *query = palloc0(sizeof(FxQueryText));
+
+	query->tokens = fx_tokenize(source);
+	ObjectAddressSet(query->object, catalog, object);
+	return query;
+}
+
+/* Enter a text under each name in it. */
+static void
+enter_text(HTAB *words, FxQueryText *query)
+{
+	for (int i = 0; i < query->tokens.count; i++)
+	{
+		FxWordEntry *entry;
+		bool		found;
+
+		if (!fx_token_is_name(&query->tokens.tokens[i]))
+			continue;
+		entry = hash_search(words, query->tokens.tokens[i].text, HASH_ENTER, &found);
+		if (!found)
+			entry->texts = NIL;
+		if (entry->texts == NIL || llast(entry->texts) != query)
+			entry->texts = lappend(entry->texts, query);
+	}
+}
+
+/* Enter the users' functions whose body is a string, on which no dependency is recorded. */
+static void
+enter_functions(HTAB *words)
+{
+	Relation	catalog = table_open(ProcedureRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&key, Anum_pg_proc_oid, BTGreaterEqualStrategyNumber, F_OIDGE, ObjectIdGetDatum(FirstNormalObjectId));
+	scan = systable_beginscan(catalog, ProcedureOidIndexId, true, NULL, 1, &key);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		const FormData_pg_proc *form = (Form_pg_proc) GETSTRUCT(tuple);
+		bool		isnull;
+		Datum		source = heap_getattr(tuple, Anum_pg_proc_prosrc, RelationGetDescr(catalog), &isnull);
+		FxQueryText *query;
+
+		if (form->prolang == ClanguageId || form->prolang == INTERNALlanguageId)
+			continue;
+		query = make_text(TextDatumGetCString(source), ProcedureRelationId, form->oid);
+		if (form->prolang == SQLlanguageId)
+			query->passes_on = query->object;
+		enter_text(words, query);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+}
+
+/* Read the recorded statements and the functions, once for all indexes. */
+void
+fx_read_queries(FxWorkload *workload)
+{
+	HASHCTL		control = {.keysize = NAMEDATALEN,.entrysize = sizeof(FxWordEntry),.hcxt = CurrentMemoryContext};
+	ListCell   *cell;
+
+	workload->recording = fx_read_recording();
+	workload->words = hash_create("fasthash advice words", 1024, &control, HASH_ELEM | HASH_STRINGS | HASH_CONTEXT);
+	foreach(cell, workload->recording.statements)
+	{
+		const FxRecordedStatement *statement = lfirst(cell);
+		FxQueryText *query = make_text(statement->text, InvalidOid, InvalidOid);
+
+		query->statement = statement;
+		enter_text(workload->words, query);
+	}
+	enter_functions(workload->words);
+}
+
+/* Note that a relation or a function has the key.  InvalidOid is passed over. */
+static void
+add_object(FxSearch *search, Oid catalog, Oid oid)
+{
+	ObjectAddress *object;
+	ListCell   *cell;
+
+	if (!OidIsValid(oid))
+		return;
+	foreach(cell, search->objects)
+	{
+		object = lfirst(cell);
+		if (object->classId == catalog && object->objectId == oid)
+			return;
+	}
+	object = palloc(sizeof(ObjectAddress));
+	ObjectAddressSet(*object, catalog, oid);
+	search->objects = lappend(search->objects, object);
+}
+
+static void
+add_text(FxSearch *search, FxQueryText *query)
+{
+	if (query == NULL || query->found_for == search->index)
+		return;
+	query->found_for = search->index;
+	search->texts = lappend(search->texts, query);
+	add_object(search, query->passes_on.classId, query->passes_on.objectId);
+}
+
+/* Return a column of an object's row in its catalog, which is null if it has been dropped. */
+static NullableDatum
+catalog_value(Oid catalogid, Oid oid_index, Oid object, AttrNumber column)
+{
+	Relation	catalog = table_open(catalogid, AccessShareLock);
+	NullableDatum datum = {.isnull = true};
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	/* The OID is the first column of each catalog that has one. */
+	ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(object));
+	scan = systable_beginscan(catalog, oid_index, true, NULL, 1, &key);
+	if (HeapTupleIsValid(tuple = systable_getnext(scan)))
+		datum.value = heap_getattr(heap_copytuple(tuple), column, RelationGetDescr(catalog), &datum.isnull);
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	return datum;
+}
+
+/* Print a rule, as a dump does.  A query on a materialized view does not reach our table. */
+static FxQueryText *
+rule_text(Oid rule)
+{
+	NullableDatum source = fx_call_nullable(pg_get_ruledef, ObjectIdGetDatum(rule), 0);
+	NullableDatum relation = catalog_value(RewriteRelationId, RewriteOidIndexId, rule, Anum_pg_rewrite_ev_class);
+	FxQueryText *query;
+
+	if (source.isnull || relation.isnull)
+		return NULL;
+	query = make_text(TextDatumGetCString(source.value), RewriteRelationId, rule);
+	if (get_rel_relkind(DatumGetObjectId(relation.value)) == RELKIND_VIEW)
+		ObjectAddressSet(query->passes_on, RelationRelationId, DatumGetObjectId(relation.value));
+	return query;
+}
+
+static FxQueryText *
+function_text(Oid function)
+{
+	NullableDatum source = fx_call_nullable(pg_get_function_sqlbody, ObjectIdGetDatum(function), 0);
+	FxQueryText *query;
+
+	if (source.isnull)
+		return NULL;
+	query = make_text(TextDatumGetCString(source.value), ProcedureRelationId, function);
+	query->passes_on = query->object;
+	return query;
+}
+
+/* Print a policy's USING and WITH CHECK as conditions. */
+static FxQueryText *
+policy_text(Oid policy)
+{
+	static const AttrNumber columns[] = {Anum_pg_policy_polqual, Anum_pg_policy_polwithcheck};
+	NullableDatum table = catalog_value(PolicyRelationId, PolicyOidIndexId, policy, Anum_pg_policy_polrelid);
+	const char *source = "";
+
+	for (int i = 0; i < (int) lengthof(columns) && !table.isnull; i++)
+	{
+		NullableDatum condition = catalog_value(PolicyRelationId, PolicyOidIndexId, policy, columns[i]);
+
+		if (!condition.isnull)
+			condition = fx_call_nullable(pg_get_expr, condition.value, table.value);
+		if (!condition.isnull)
+			source = psprintf("%s WHERE %s;", source, TextDatumGetCString(condition.value));
+	}
+	return make_text(source, PolicyRelationId, policy);
+}
+
+/* Add the definitions in one catalog that depend on an object. */
+static void
+add_dependents(FxSearch *search, const ObjectAddress *object, Oid catalog, FxQueryText *(*print) (Oid))
+{
+	List	   *dependents = fx_dependents_of(object->classId, object->objectId, catalog, DEPENDENCY_NORMAL);
+	ListCell   *cell;
+
+	/* There is a dependency for each column that is used. */
+	list_sort(dependents, list_oid_cmp);
+	list_deduplicate_oid(dependents);
+	foreach(cell, dependents)
+		add_text(search, print(lfirst_oid(cell)));
+}
+
+/* Add the texts that name an object or depend on it. */
+static void
+follow_object(FxSearch *search, const ObjectAddress *object)
+{
+	bool		is_relation = object->classId == RelationRelationId;
+	char	   *name = is_relation ? get_rel_name(object->objectId) : get_func_name(object->objectId);
+	const FxWordEntry *entry;
+	ListCell   *cell;
+
+	CHECK_FOR_INTERRUPTS();
+	if (name == NULL)
+		return;
+	search->names.tables = lappend(search->names.tables, name);
+	entry = hash_search(search->workload->words, name, HASH_FIND, NULL);
+	foreach(cell, entry != NULL ? entry->texts : NIL)
+		add_text(search, lfirst(cell));
+
+	add_dependents(search, object, RewriteRelationId, rule_text);
+	add_dependents(search, object, ProcedureRelationId, function_text);
+	add_dependents(search, object, PolicyRelationId, policy_text);
+}
+
+/* Add a table, and those that it is a partition or a child of. */
+static void
+add_with_parents(FxSearch *search, Oid table)
+{
+	Relation	catalog = table_open(InheritsRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	check_stack_depth();
+	add_object(search, RelationRelationId, table);
+	ScanKeyInit(&key, Anum_pg_inherits_inhrelid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(table));
+	scan = systable_beginscan(catalog, InheritsRelidSeqnoIndexId, true, NULL, 1, &key);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+		add_with_parents(search, ((Form_pg_inherits) GETSTRUCT(tuple))->inhparent);
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+}
+
+/* Return a list of one name for each column that is a key or in the expression of one. */
+static List *
+key_columns(const FxCandidate *candidate)
+{
+	const FormData_pg_index *form = candidate->index->rd_index;
+	Bitmapset  *numbers = NULL;
+	List	   *columns = NIL;
+
+	pull_varattnos((Node *) fx_stored_expressions(candidate->index), 1, &numbers);
+	for (int i = 0; i < form->indnkeyatts; i++)
+		numbers = bms_add_member(numbers, form->indkey.values[i] - FirstLowInvalidHeapAttributeNumber);
+	for (int i = bms_next_member(numbers, -FirstLowInvalidHeapAttributeNumber); i >= 0; i = bms_next_member(numbers, i))
+		columns = lappend(columns, list_make1(get_attname(form->indrelid,
+														  (AttrNumber) (i + FirstLowInvalidHeapAttributeNumber),
+														  false)));
+	return columns;
+}
+
+/* Add the names that views and functions give to the key's columns, at any depth. */
+static void
+add_lasting_aliases(FxSearch *search)
+{
+	bool		added;
+
+	do
+	{
+		ListCell   *cell;
+
+		CHECK_FOR_INTERRUPTS();
+		added = false;
+		foreach(cell, search->texts)
+		{
+			const FxQueryText *query = lfirst(cell);
+
+			if (OidIsValid(query->passes_on.objectId))
+				added |= fx_add_column_aliases(&search->names, query->tokens);
+		}
+	} while (added);
+}
+
+static void
+count_statement(FxQueryEvidence *evidence, const FxKeyNames *names, const FxQueryText *query)
+{
+	const FxRecordedStatement *statement = query->statement;
+
+	evidence->statements++;
+	evidence->calls += statement->calls;
+	if (fx_writes_to(names, query->tokens, "into copy table"))
+		evidence->rows_inserted += statement->rows;
+	if (statement->rows / Max(statement->calls, 1) >= FX_BULK_ROWS && fx_writes_to(names, query->tokens, "into copy update"))
+		evidence->rows_in_bulk += statement->rows;
+}
+
+/* Name a text for the user.  No part of a statement is shown, as it can hold values. */
+static const char *
+describe_text(const FxQueryText *query)
+{
+	const char *description;
+
+	if (query->statement != NULL)
+		return psprintf("statement with queryid " INT64_FORMAT, query->statement->queryid);
+	description = getObjectDescription(OidIsValid(query->passes_on.objectId) ? &query->passes_on : &query->object, true);
+	return description != NULL ? description : "definition of a dropped object";
+}
+
+/* Fill in what the texts of statements and definitions say about the candidate. */
+void
+fx_search_queries(FxCandidate *candidate)
+{
+	FxSearch	search = {.workload = candidate->workload,.index = RelationGetRelid(candidate->index)};
+	FxQueryEvidence *evidence = &candidate->queries;
+	ListCell   *cell;
+
+	search.names.columns = key_columns(candidate);
+	add_with_parents(&search, RelationGetRelid(candidate->table));
+	foreach(cell, candidate->parts)
+		add_object(&search, RelationRelationId, RelationGetRelid(((FxIndexPart *) lfirst(cell))->table));
+
+	/* The list grows meanwhile. */
+	for (int i = 0; i < list_length(search.objects); i++)
+		follow_object(&search, list_nth(search.objects, i));
+	add_lasting_aliases(&search);
+
+	foreach(cell, search.texts)
+	{
+		const FxQueryText *query = lfirst(cell);
+		const char *use = evidence->objection == NULL ? fx_use_beyond_lookup(&search.names, query->tokens) : NULL;
+
+		if (use != NULL)
+			evidence->objection = psprintf("The %s %s.", describe_text(query), use);
+		if (query->statement != NULL)
+			count_statement(evidence, &search.names, query);
+		else
+			evidence->definitions++;
+	}
+}
