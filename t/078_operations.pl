@@ -12,9 +12,11 @@ my $node = PostgreSQL::Test::Cluster->new('main');
 $node->init;
 $node->start;
 $node->safe_psql('postgres',
-	'CREATE EXTENSION fasthash;' . slurp_file('t/data/shop.sql'));
+		'CREATE EXTENSION fasthash;'
+	  . slurp_file('t/data/shop.sql')
+	  . 'CREATE INDEX items_order ON items USING fasthash (order_id)');
 
-my $output;
+my ($output, @methods);
 foreach my $block (slurp_file('docs/operations.md') =~ /^```sql\n(.*?)^```$/gms)
 {
 	my ($version, $first_line) = $block =~ /\A(?:-- PostgreSQL (\d+)\n)?(.*)/;
@@ -23,11 +25,16 @@ foreach my $block (slurp_file('docs/operations.md') =~ /^```sql\n(.*?)^```$/gms)
 	my (undef, $rows, $messages) = $node->psql('postgres', $block);
 	$output = $rows if length $rows;
 	is($messages, '', $first_line);
+	push @methods,
+	  $node->safe_psql('postgres', q{SELECT pg_get_indexdef('orders_user'::regclass)}) =~
+	  /USING (\w+)/
+	  if $block =~ /'orders_user'/;
 }
 
+is("@methods", 'fasthash btree', 'an index is switched, and switched back');
 is_deeply(
-	[ sort grep { !/^events_\d/ } split /\n/, $output ],
-	[ 'events_subject|fasthash', $node->pg_version >= 18 ? 'users_pkey|fasthash' : () ],
+	[ sort split /\n/, $output ],
+	[ 'items_order|fasthash', $node->pg_version >= 18 ? 'users_pkey|fasthash' : () ],
 	'the last query lists what the others have switched');
 
 done_testing();
