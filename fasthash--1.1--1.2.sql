@@ -57,3 +57,9 @@ AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 -- Complete the operator classes of the built-in types.  Called from here, this also
 -- links existing mirrors to their models, and warns of each suspect index.
 SELECT FROM fasthash_sync_opclasses(true);
+
+CREATE FUNCTION fasthash_batching("table" regclass)
+RETURNS TABLE (index regclass, table_name regclass, method name,
+               copy boolean, insert boolean, upsert boolean, update boolean,
+               reason text, remedy text)
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

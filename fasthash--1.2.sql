@@ -160,6 +160,12 @@ CREATE FUNCTION fasthash_server_activity(OUT counter text, OUT value bigint)
 RETURNS SETOF record
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT PARALLEL RESTRICTED;
 
+CREATE FUNCTION fasthash_batching("table" regclass)
+RETURNS TABLE (index regclass, table_name regclass, method name,
+               copy boolean, insert boolean, upsert boolean, update boolean,
+               reason text, remedy text)
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
 CREATE FUNCTION fasthash_index_summary(index oid,
     OUT entries bigint,
     OUT fill double precision,

@@ -53,6 +53,9 @@ BEGIN
                          ELSE 'CREATE UNIQUE INDEX t_k ON t USING METHOD ' || index END, 'METHOD', method);
     INSERT INTO t (id, k) SELECT g, g FROM generate_series(1, 100) g;
 
+    -- Fill the server's caches, which would tell of their growth at debug1.
+    UPDATE t SET v = v WHERE false;
+
     before := (SELECT value FROM fasthash_activity() WHERE counter = 'batch_entries');
     BEGIN
         PERFORM set_config('client_min_messages', 'debug1', true) WHERE explain;

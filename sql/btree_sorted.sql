@@ -82,7 +82,7 @@ FROM (VALUES ('bool', 'n > 0'),
              ('text', $$(md5(n::text) || repeat('x', noise(g, 200))) COLLATE "C"$$),
              ('text, one prefix', $$('https://example.com/' || n) COLLATE "C"$$),
              ('text, compressed', $$n % 40 || repeat('x', 600 + n::int % 2)$$),
-             ('bpchar', $$(n || repeat(' ', g % 3))::bpchar$$)) v(name, k),
+             ('bpchar', $$(n || repeat(' ', abs(n)::int % 3))::bpchar$$)) v(name, k),
      compare(k || ' k', 'k') c;
 
 -- Shapes of index

@@ -12,6 +12,9 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "admin/batching.h"
+#include "admin/explain.h"
+#include "admin/unbatched.h"
 #include "base/activity.h"
 #include "base/announce.h"
 #include "base/fault.h"
@@ -43,6 +46,7 @@
 #include "opclass/rowshape.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/plancat.h"
+#include "tcop/tcopprot.h"
 #include "tcop/utility.h"
 #include "utils/guc.h"
 #include "utils/inval.h"
@@ -54,6 +58,9 @@ static build_simple_rel_hook_type next_simple_rel;
 static ExecutorStart_hook_type next_executor_start;
 static ExecutorRun_hook_type next_executor_run;
 static ExecutorFinish_hook_type next_executor_finish;
+#if FX_CORE_HAS_EXPLAIN_HOOKS
+static explain_per_node_hook_type next_explain_node;
+#endif
 static ProcessUtility_hook_type next_process_utility;
 static object_access_hook_type next_object_access;
 
@@ -206,7 +213,19 @@ executor_finish(QueryDesc *query)
 	PG_END_TRY();
 
 	fx_flush_within_query(query);
+	fx_explain_unbatched_query(query);
 }
+
+#if FX_CORE_HAS_EXPLAIN_HOOKS
+/* EXPLAIN describes one of its nodes. */
+static void
+explain_node(PlanState *node, List *ancestors, const char *relationship, const char *name, ExplainState *es)
+{
+	if (next_explain_node)
+		next_explain_node(node, ancestors, relationship, name, es);
+	fx_explain_batches(node, es);
+}
+#endif
 
 /* Any other command. */
 static void
@@ -223,14 +242,15 @@ process_utility(PlannedStmt *plan, const char *text, bool read_only_tree,
 	PlannedStmt rewritten;
 	PlannedStmt *command;
 	FxStatement copy;
+	Oid			table = InvalidOid;
 
 	fx_flush_before_command(plan->utilityStmt);
 	if ((command = fx_prepare_command(plan, text, read_only_tree, context, &rewritten)) == NULL)
 		return;
 	if (is_copy)
 	{
-		if (fb_accelerate_btree)
-			fb_accelerate_copy(RangeVarGetRelid(((CopyStmt *) plan->utilityStmt)->relation, NoLock, true));
+		table = RangeVarGetRelid(((CopyStmt *) plan->utilityStmt)->relation, NoLock, true);
+		fb_accelerate_copy(table);
 		fx_statement_add_copy(&copy, plan);
 	}
 
@@ -249,7 +269,10 @@ process_utility(PlannedStmt *plan, const char *text, bool read_only_tree,
 	PG_END_TRY();
 
 	if (is_copy)
+	{
 		fx_flush_all(FX_FLUSH_STATEMENT_END);
+		fx_explain_unbatched_copy(&copy, table);
+	}
 	else if (control != NULL)
 		fx_flush_after_control(control);
 }
@@ -352,6 +375,7 @@ _PG_init(void)
 	if (IsTransactionState())
 		fx_activity_attach();
 
+	fx_loaded_by_command = debug_query_string != NULL;
 	fx_method_register(&fh_method);
 	fx_method_register(&fb_method);
 	fb_init();
@@ -368,6 +392,10 @@ _PG_init(void)
 	ExecutorRun_hook = executor_run;
 	next_executor_finish = ExecutorFinish_hook ? ExecutorFinish_hook : standard_ExecutorFinish;
 	ExecutorFinish_hook = executor_finish;
+#if FX_CORE_HAS_EXPLAIN_HOOKS
+	next_explain_node = explain_per_node_hook;
+	explain_per_node_hook = explain_node;
+#endif
 	next_process_utility = ProcessUtility_hook ? ProcessUtility_hook : standard_ProcessUtility;
 	ProcessUtility_hook = process_utility;
 	next_object_access = object_access_hook;

@@ -69,6 +69,7 @@ my @calls = (
 	"fasthash_buffer_stats('t_fasthash'::pg_catalog.regclass)",
 	"fasthash_index_summary('t_fasthash'::pg_catalog.regclass::pg_catalog.oid)",
 	'fasthash_activity()',
+	"fasthash_batching('t'::pg_catalog.regclass)",
 	'fasthash_suspect_indexes()',
 	'fasthash_sync_opclasses(false)',
 	'fasthash_verify_all(true, true)',

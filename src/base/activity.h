@@ -47,7 +47,8 @@
 	X(FX_DESCENTS_SAVED, "descents_saved") \
 	X(FX_TABLE_PREFETCHES, "table_prefetches") \
 	X(FX_READS_TIMED, "reads_timed") \
-	X(FX_SLOW_READS, "slow_reads")
+	X(FX_SLOW_READS, "slow_reads") \
+	X(FX_BATCH_PAGES, "batch_pages")
 
 #define FX_COUNTER_SYMBOL(symbol, name) symbol,
 

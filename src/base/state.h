@@ -20,13 +20,22 @@ typedef struct FxTransactionState
 	bool		stop_waiting;	/* it has turned out not to pay */
 } FxTransactionState;
 
-/* For the batch layer: reasons against batching that only DDL can change, or NULL. */
+/* For the batch layer: the FxObstacle values that only DDL can change. */
 typedef struct FxObstacles
 {
 	uint64		as_of;			/* a value of fx_invalidations */
-	const char *to_batching;
-	const char *to_checking;	/* keys at the flush */
+	int			to_batching;
+	int			to_checking;	/* keys at the flush */
 } FxObstacles;
+
+/* For the batch layer: what all of this backend's flushes into the index have done. */
+typedef struct FxFlushTotals
+{
+	int64		entries;
+	int64		flushes;
+	int64		pages;
+	instr_time	time;
+} FxFlushTotals;
 
 /*
  * The first member of each method's own struct.  What follows it is zeroed
@@ -41,6 +50,7 @@ typedef struct FxState
 	int			small_flushes;	/* batches in a row that were cut short */
 	FxTransactionState transaction;
 	FxObstacles obstacles;
+	FxFlushTotals totals;
 } FxState;
 
 /* Rises, from 1, whenever any relation is invalidated. */

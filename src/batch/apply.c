@@ -17,6 +17,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "base/activity.h"
 #include "base/fault.h"
 #include "base/locks.h"
 #include "base/method.h"
@@ -153,11 +154,19 @@ end_step(FxApply *apply)
 	MemoryContextReset(apply->scratch);
 }
 
+static void
+count_page(FxApply *apply)
+{
+	apply->flush.state->totals.pages++;
+	fx_count(FX_BATCH_PAGES, 1);
+}
+
 /* Write the next page's entries, and note how far any that it leaves go. */
 static void
 write_page(FxApply *apply)
 {
-	uint32		end = apply->next;
+	uint32		start = apply->next;
+	uint32		end = start;
 
 	CHECK_FOR_INTERRUPTS();
 	fx_flush_look_ahead(&apply->ahead, end);
@@ -165,6 +174,8 @@ write_page(FxApply *apply)
 		apply->next = end;
 	else
 		apply->leftovers_end = end;
+	if (end > start)
+		count_page(apply);
 	end_step(apply);
 }
 
@@ -179,6 +190,7 @@ insert_leftover(FxApply *apply)
 		CHECK_FOR_INTERRUPTS();
 		apply->ops->insert_entry(&apply->flush, apply->next);
 		fx_mark_written(tid);
+		count_page(apply);
 		end_step(apply);
 	}
 	apply->next++;

@@ -63,6 +63,23 @@ write_batch(FxBatch *batch, FxFlushReason reason)
 	(void) fx_apply_batch(batch, false, true);
 }
 
+static void
+write_and_count(FxBatch *batch, FxFlushReason reason)
+{
+	FxFlushTotals *totals = &batch->state->totals;
+	instr_time	start;
+	instr_time	end;
+
+	INSTR_TIME_SET_CURRENT(start);
+	write_batch(batch, reason);
+	INSTR_TIME_SET_CURRENT(end);
+
+	INSTR_TIME_ACCUM_DIFF(totals->time, end, start);
+	totals->entries += batch->entries.count;
+	totals->flushes++;
+	fx_count(FX_BATCH_FLUSHES, 1);
+}
+
 /* Note whether a flush shows that batching, or waiting, does not pay for its index. */
 static void
 weigh_flush(FxBatch *batch, FxFlushReason reason)
@@ -84,10 +101,7 @@ static void
 flush_batch(FxBatch *batch, FxFlushReason reason)
 {
 	if (batch->entries.count > 0)
-	{
-		write_batch(batch, reason);
-		fx_count(FX_BATCH_FLUSHES, 1);
-	}
+		write_and_count(batch, reason);
 
 	/* This can end the waiting, of which an error had to tell. */
 	weigh_flush(batch, reason);

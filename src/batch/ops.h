@@ -12,6 +12,7 @@
 #define FX_OPS_H
 
 #include "base/state.h"
+#include "batch/obstacle.h"
 #include "batch/rows.h"
 #include "lib/ilist.h"
 
@@ -55,11 +56,8 @@ typedef struct FxFlush
  */
 typedef struct FxBatchOps
 {
-	/*
-	 * Return why the index cannot be batched, as a sentence, or NULL if it
-	 * can.
-	 */
-	const char *(*obstacle) (Relation index, bool check_keys);
+	/* Return why the index cannot be batched, if it cannot. */
+	FxObstacle	(*obstacle) (Relation index, bool check_keys);
 
 	/*
 	 * Give each entry that is not written yet a position, in the order of the

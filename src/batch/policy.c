@@ -3,8 +3,9 @@
  * policy.c
  *	  Whether a statement may batch its entries for an index.
  *
- * Each function whose name ends in _obstacle returns what stands in the way, as a
- * sentence for the user, or NULL if nothing does.
+ * Each function whose name ends in _obstacle returns the first thing that stands in
+ * the way.  None of them looks at the executor, so fasthash_batching() can ask them
+ * about a statement that is not running.
  *
  *-------------------------------------------------------------------------
  */
@@ -15,7 +16,6 @@
 #include "batch/batch.h"
 #include "batch/policy.h"
 #include "batch/triggers.h"
-#include "batch/update.h"
 #include "catalog/pg_publication.h"
 #include "utils/syscache.h"
 
@@ -54,16 +54,16 @@ is_published(Relation table)
 	return description.pubactions.pubinsert || description.pubactions.pubupdate;
 }
 
-static const char *
+static FxObstacle
 table_obstacle(Relation heap)
 {
 	if (has_late_constraint(heap))
-		return "It is unique, and its table has a deferrable or exclusion constraint.";
+		return FX_UNIQUE_LATE_CONSTRAINT;
 
 	/* A subscriber can apply rows before they commit. */
 	if (is_published(heap))
-		return "It is unique, and its table is published.";
-	return NULL;
+		return FX_UNIQUE_PUBLISHED;
+	return FX_NO_OBSTACLE;
 }
 
 /* Return the obstacles that depend on the catalogs alone.  One-row statements each need them. */
@@ -77,98 +77,47 @@ lasting_obstacles(const FxWrite *write)
 		return known;
 
 	found.to_batching = write->method->batch_ops->obstacle(write->index, false);
-	if (write->index->rd_index->indisunique && (found.to_checking = table_obstacle(write->heap)) == NULL)
+	if (write->index->rd_index->indisunique && (found.to_checking = table_obstacle(write->heap)) == FX_NO_OBSTACLE)
 		found.to_checking = write->method->batch_ops->obstacle(write->index, true);
 	*known = found;
 	return known;
-}
-
-static bool
-has_merge_action(const ModifyTable *node, CmdType command)
-{
-	ListCell   *cell;
-
-	foreach(cell, node->mergeActionLists != NIL ? linitial(node->mergeActionLists) : NIL)
-	{
-		if (lfirst_node(MergeAction, cell)->commandType == command)
-			return true;
-	}
-	return false;
-}
-
-/* Can the statement's one node that writes delete a row? */
-static bool
-removes_rows(const ModifyTable *node)
-{
-	return has_merge_action(node, CMD_DELETE);
-}
-
-/* Does it update rows? */
-static bool
-updates_rows(const ModifyTable *node)
-{
-	return node->operation == CMD_UPDATE || node->onConflictAction == ONCONFLICT_UPDATE ||
-		has_merge_action(node, CMD_UPDATE);
-}
-
-/* Can it move a row out of the index's partition? */
-static bool
-moves_rows(const FxWrite *write)
-{
-	const FxStatement *statement = write->statement;
-
-	return statement->sole_write->operation != CMD_INSERT && statement->sole_write->rootRelation != 0 &&
-		fx_update_assigns(fx_statement_target(statement, write->info), statement->estate,
-						  fx_partition_columns(write->heap));
 }
 
 /*
  * A speculative row that loses its race dies at once, and VACUUM can give its
  * TID to another.  So we must see every check that can make it lose.
  */
-static const char *
-upsert_obstacle(const FxStatement *statement, const IndexInfo *info)
+static FxObstacle
+upsert_obstacle(const FxFacts *facts)
 {
-	const ResultRelInfo *target;
-
-	if (!statement->hooked)
-		return "The statement has ON CONFLICT, and began before fasthash was loaded.";
-
-	target = fx_statement_target(statement, info);
-	if (target == NULL)
-		return "The statement has ON CONFLICT, and its table is not one of its targets.";
-
-	for (int i = 0; i < target->ri_NumIndices; i++)
-	{
-		Relation	other = target->ri_IndexRelationDescs[i];
-
-		if (other->rd_index->indisexclusion)
-			return "The statement has ON CONFLICT, and the table an exclusion constraint.";
-		if (other->rd_index->indisunique && fx_method_inserting(other) == NULL)
-			return "The statement has ON CONFLICT, and the table a unique index that is not accelerated.";
-	}
-	return NULL;
+	if (!facts->hooked)
+		return FX_UPSERT_UNSEEN;
+	if (!facts->has_target)
+		return FX_UPSERT_ELSEWHERE;
+	if (facts->has_exclusion)
+		return FX_UPSERT_WITH_EXCLUSION;
+	if (facts->has_core_unique)
+		return FX_UPSERT_WITH_CORE_INDEX;
+	return FX_NO_OBSTACLE;
 }
 
 /*
  * For keys that are to be checked at the flush.  A duplicate must still be one by
  * then, and must fail its statement before anybody acts on its row.
  */
-static const char *
-check_obstacle(const FxWrite *write)
+static FxObstacle
+check_obstacle(const FxWrite *write, const FxFacts *facts)
 {
-	FxStatement *statement = write->statement;
-
 	if (!fx_batch_unique)
-		return "It is unique, and fasthash.batch_unique is off.";
-	if (!statement->hooked)
-		return "It is unique, and the statement began before fasthash was loaded.";
-	if (statement->kind == FX_SEVERAL_WRITES)
-		return "It is unique, and the statement writes in more than one place.";
-	if (statement->kind == FX_SOLE_WRITE && (removes_rows(statement->sole_write) || moves_rows(write)))
-		return "It is unique, and the statement can delete rows or move them between partitions.";
-	if (statement->kind == FX_COPY_FROM && fx_has_after_insert_trigger(statement->copy->rel))
-		return "It is unique, and COPY fires an AFTER trigger.";
+		return FX_UNIQUE;
+	if (!facts->hooked)
+		return FX_UNIQUE_UNSEEN;
+	if (facts->kind == FX_SEVERAL_WRITES)
+		return FX_UNIQUE_SEVERAL_WRITES;
+	if (facts->removes_rows)
+		return FX_UNIQUE_ROWS_REMOVED;
+	if (facts->kind == FX_COPY_FROM && fx_has_after_insert_trigger(facts->copy_table))
+		return FX_UNIQUE_AFTER_TRIGGER;
 	return lasting_obstacles(write)->to_checking;
 }
 
@@ -178,77 +127,73 @@ check_obstacle(const FxWrite *write)
  * meets that entry and waits for us, and the new one needs no check.
  */
 static bool
-old_entry_guards_key(const FxWrite *write, const ResultRelInfo *target)
+old_entry_guards_key(const FxWrite *write, const FxFacts *facts)
 {
-	return !fx_has_before_update_trigger(target) && write->heap->rd_tableam == GetHeapamTableAmRoutine();
+	return !facts->has_before_trigger && write->heap->rd_tableam == GetHeapamTableAmRoutine();
 }
 
 /* For a unique index.  Says in *check_keys whether its keys have to be checked. */
-static const char *
-unique_obstacle(FxWrite *write, bool unchanged, bool *check_keys)
+static FxObstacle
+unique_obstacle(const FxWrite *write, const FxFacts *facts, bool *check_keys)
 {
-	FxStatement *statement = write->statement;
-	ResultRelInfo *target;
+	bool		only_new_rows = !facts->unchanged && !facts->updates;
 
 	*check_keys = true;
 	if (!write->index->rd_index->indimmediate)
-		return "It belongs to a deferrable constraint.";
+		return FX_DEFERRABLE;
 
 	/*
 	 * It may lack the old version, and a rival that took the key would fail
 	 * the build.
 	 */
-	if (unchanged && !write->index->rd_index->indisvalid)
-		return "It is unique, and not valid yet.";
-	if (!unchanged && !statement->upserts &&
-		(statement->kind != FX_SOLE_WRITE || !updates_rows(statement->sole_write)))
-		return check_obstacle(write);
+	if (facts->unchanged && !write->index->rd_index->indisvalid)
+		return FX_UNIQUE_INVALID;
 
-	if (statement->estate == NULL || (target = fx_statement_target(statement, write->info)) == NULL)
-		return "It is unique, and the statement began before fasthash was loaded.";
-	if (statement->upserts &&
-		(target->ri_onConflictArbiterIndexes == NIL ||
-		 list_member_oid(target->ri_onConflictArbiterIndexes, RelationGetRelid(write->index))))
-		return "It is an arbiter of ON CONFLICT.";
-	if (!unchanged && (statement->kind != FX_SOLE_WRITE || !updates_rows(statement->sole_write)))
-		return check_obstacle(write);
+	if (!facts->has_target && (facts->upserts || !only_new_rows))
+		return FX_UNIQUE_UNSEEN;
+	if (facts->is_arbiter)
+		return FX_ARBITER;
+	if (only_new_rows)
+		return check_obstacle(write, facts);
 
-	write->key_columns = fx_key_columns(write->info);
-	if (fx_update_assigns(target, statement->estate, write->key_columns))
-		return "It is unique, and the statement assigns to a column of its key or predicate.";
-	if (fx_has_before_update_trigger(target))
-	{
-		/* The row that has a new row's key could give it up before the flush. */
-		if (!unchanged)
-			return "It is unique, and the statement inserts rows while a BEFORE trigger can change the keys of others.";
-		write->triggered = target;
-	}
+	if (facts->assigns_key)
+		return FX_UNIQUE_KEY_ASSIGNED;
 
-	*check_keys = !unchanged || !old_entry_guards_key(write, target);
-	return *check_keys ? check_obstacle(write) : NULL;
+	/* The row that has a new row's key could give it up before the flush. */
+	if (facts->has_before_trigger && !facts->unchanged)
+		return FX_UNIQUE_BEFORE_TRIGGER;
+
+	*check_keys = !facts->unchanged || !old_entry_guards_key(write, facts);
+	return *check_keys ? check_obstacle(write, facts) : FX_NO_OBSTACLE;
 }
 
-static const char *
-obstacle(FxWrite *write, bool unchanged, bool *check_keys)
+/*
+ * Return what keeps such a statement from batching the index, of which write needs
+ * no info and no statement.  If nothing does, *check_keys says whether it has to
+ * check the keys at the flush.
+ */
+FxObstacle
+fx_find_obstacle(const FxWrite *write, const FxFacts *facts, bool *check_keys)
 {
-	FxStatement *statement = write->statement;
-	const char *reason = NULL;
+	FxObstacle	obstacle = FX_NO_OBSTACLE;
 
+	*check_keys = false;
 	if (fx_batch_memory == 0)
-		return "fasthash.batch_memory is zero.";
-	if (statement == NULL || statement->kind == FX_UNKNOWN_PLAN ||
-		(statement->kind == FX_COPY_FROM && statement->copy == NULL))
-		return "The statement is not of a kind that fasthash knows.";
+		return FX_NO_MEMORY;
+	if (facts->kind == FX_UNKNOWN_PLAN)
+		return FX_UNKNOWN_STATEMENT;
 
 	/* Other sessions look for uncommitted rows in these. */
 	if (write->index->rd_index->indisexclusion)
-		return "It belongs to an exclusion constraint.";
-	if (write->index->rd_index->indisunique)
-		reason = unique_obstacle(write, unchanged, check_keys);
+		return FX_EXCLUSION;
+	if (lasting_obstacles(write)->to_batching != FX_NO_OBSTACLE)
+		return lasting_obstacles(write)->to_batching;
 
-	if (reason == NULL && statement->upserts && !unchanged)
-		reason = upsert_obstacle(statement, write->info);
-	return reason ? reason : lasting_obstacles(write)->to_batching;
+	if (write->index->rd_index->indisunique)
+		obstacle = unique_obstacle(write, facts, check_keys);
+	if (obstacle == FX_NO_OBSTACLE && facts->upserts && !facts->unchanged)
+		obstacle = upsert_obstacle(facts);
+	return obstacle;
 }
 
 /*
@@ -264,14 +209,6 @@ fx_decide_waiting(const FxWrite *write, FxBatchDecision decision)
 		(decision == FX_BATCH_AND_CHECK && !fx_has_after_insert_trigger(target->ri_RelationDesc));
 }
 
-void
-fx_explain_refusal(Relation index, const char *reason)
-{
-	ereport(DEBUG1,
-			(errmsg_internal("index \"%s\" is not batched", RelationGetRelationName(index)),
-			 errdetail_internal("%s", reason)));
-}
-
 /*
  * Decide for the entries that come with the indexUnchanged hint, or for the others.
  * What this leaves in write lasts as long as its IndexInfo.
@@ -280,13 +217,17 @@ FxBatchDecision
 fx_decide_batching(FxWrite *write, bool unchanged)
 {
 	MemoryContext caller = MemoryContextSwitchTo(write->info->ii_Context);
-	bool		check_keys = false;
-	const char *reason = obstacle(write, unchanged, &check_keys);
+	FxFacts		facts;
+	FxObstacle	obstacle;
+	bool		check_keys;
 
+	fx_gather_facts(write, unchanged, &facts);
+	obstacle = fx_find_obstacle(write, &facts, &check_keys);
 	MemoryContextSwitchTo(caller);
-	if (reason != NULL)
+
+	if (obstacle != FX_NO_OBSTACLE)
 	{
-		fx_explain_refusal(write->index, reason);
+		fx_explain_refusal(write->index, obstacle);
 		return FX_ROW_BY_ROW;
 	}
 	return check_keys ? FX_BATCH_AND_CHECK : FX_BATCH;

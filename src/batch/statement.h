@@ -47,6 +47,7 @@ typedef struct FxStatement
 
 	ItemPointerData contested;	/* the last row that may yet be withdrawn */
 	FxEarlyChecks early_checks;
+	List	   *reports;		/* for report.c */
 } FxStatement;
 
 /* The memory context of the running statement whose entries may wait, or NULL. */

@@ -53,6 +53,27 @@ fx_update_assigns(ResultRelInfo *target, EState *estate, const Bitmapset *column
 }
 
 /*
+ * Is that so of any UPDATE of a table?  Under a BEFORE trigger the executor computes
+ * all stored generated columns anew.
+ */
+bool
+fx_every_update_assigns(Relation table, const Bitmapset *columns)
+{
+	int			member = -1;
+
+	if (bms_is_member(WHOLE_ROW, columns))
+		return true;
+	while (fx_has_before_update_trigger(table) && (member = bms_next_member(columns, member)) >= 0)
+	{
+		AttrNumber	column = member + FirstLowInvalidHeapAttributeNumber;
+
+		if (TupleDescAttr(RelationGetDescr(table), column - 1)->attgenerated == ATTRIBUTE_GENERATED_STORED)
+			return true;
+	}
+	return false;
+}
+
+/*
  * Called while an updated row gets its entries, if its table has a BEFORE ROW
  * trigger.  Do the columns have the bytes that the trigger was given as OLD?
  */

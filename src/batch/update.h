@@ -9,18 +9,20 @@
 #define FX_UPDATE_H
 
 #include "nodes/execnodes.h"
+#include "utils/rel.h"
 
 extern Bitmapset *fx_key_columns(const IndexInfo *info);
 extern Bitmapset *fx_partition_columns(Relation table);
 extern bool fx_update_assigns(ResultRelInfo *target, EState *estate, const Bitmapset *columns);
+extern bool fx_every_update_assigns(Relation table, const Bitmapset *columns);
 extern bool fx_triggers_kept_columns(const ResultRelInfo *target, const EState *estate,
 									 const Bitmapset *columns);
 
 /* Can a trigger change a row that is being updated?  The indexUnchanged hint ignores that. */
 static inline bool
-fx_has_before_update_trigger(const ResultRelInfo *target)
+fx_has_before_update_trigger(Relation table)
 {
-	return target->ri_TrigDesc != NULL && target->ri_TrigDesc->trig_update_before_row;
+	return table->trigdesc != NULL && table->trigdesc->trig_update_before_row;
 }
 
 #endif							/* FX_UPDATE_H */

@@ -11,6 +11,7 @@
 #include "base/activity.h"
 #include "base/locks.h"
 #include "batch/batch.h"
+#include "batch/report.h"
 #include "batch/writer.h"
 
 /*
@@ -109,6 +110,7 @@ fx_writer_decide(FxWriter *writer, FxState *state, bool unchanged)
 	write->state = state;
 	write->statement = fx_statement_of(write->info);
 	writer->decisions[unchanged] = fx_decide_batching(write, unchanged);
+	fx_report_decision(write, writer->decisions[unchanged] != FX_ROW_BY_ROW);
 	if (writer->decisions[unchanged] == FX_ROW_BY_ROW)
 		return;
 
@@ -136,7 +138,7 @@ void
 fx_writer_give_up(FxWriter *writer)
 {
 	writer->decisions[false] = writer->decisions[true] = FX_ROW_BY_ROW;
-	fx_explain_refusal(writer->write.index, "The statement's queries keep forcing small flushes.");
+	fx_explain_refusal(writer->write.index, FX_SMALL_FLUSHES);
 }
 
 static FxBatch *

@@ -55,13 +55,33 @@ static dlist_head wrappers = DLIST_STATIC_INIT(wrappers);
 /* The tables whose indexes a COPY has all redirected, and those indexes. */
 static HTAB *visited;
 
+/* Return what keeps an index that is not one of our methods' from being redirected. */
+static FxObstacle
+redirect_obstacle(Relation heap, Relation index)
+{
+	if (index->rd_rel->relam != BTREE_AM_OID)
+		return FX_OTHER_METHOD;
+	if (IsSystemRelation(heap))
+		return FX_SYSTEM_TABLE;
+	if (index->rd_indam->aminsert != btinsert && index->rd_indam != &routine)
+		return FX_REDIRECTED_ELSEWHERE;
+	return FX_NO_OBSTACLE;
+}
+
 static void
 redirect_index(Relation heap, Relation index)
 {
-	/* Another extension may have had the same idea. */
-	if (index->rd_rel->relam == BTREE_AM_OID && index->rd_indam->aminsert == btinsert &&
-		!IsSystemRelation(heap))
+	if (index->rd_indam != &routine && redirect_obstacle(heap, index) == FX_NO_OBSTACLE)
 		index->rd_indam = &routine;
+}
+
+/* Return what keeps the inserts of such an index from coming to fb_insert(), in a large statement. */
+FxObstacle
+fb_obstacle_to_accelerating(Relation heap, Relation index)
+{
+	FxObstacle	obstacle = redirect_obstacle(heap, index);
+
+	return obstacle == FX_NO_OBSTACLE && !fb_accelerate_btree ? FX_NOT_ACCELERATED : obstacle;
 }
 
 /* Redirect a target's btrees.  Returns false if the executor has not opened them yet. */

@@ -8,10 +8,12 @@
 #ifndef FB_ACCELERATE_H
 #define FB_ACCELERATE_H
 
+#include "batch/obstacle.h"
 #include "nodes/execnodes.h"
 #include "nodes/parsenodes.h"
 
 extern void fb_accelerate_init(void);
+extern FxObstacle fb_obstacle_to_accelerating(Relation heap, Relation index);
 extern void fb_forget_redirection(Oid relid);
 extern void fb_accelerate_node(ModifyTableState *node);
 extern void fb_accelerate_targets(const EState *estate);

@@ -38,10 +38,10 @@ typedef struct FbLeafCall
  * Keys are compared under page locks, and starting a query writes all batches.
  * If one of them were this index's, it would wait for itself.
  */
-static const char *
+static FxObstacle
 obstacle(Relation index, bool check_keys)
 {
-	return fb_order_runs_queries(index) ? "Comparing its keys may run queries." : NULL;
+	return fb_order_runs_queries(index) ? FX_ORDER_RUNS_QUERIES : FX_NO_OBSTACLE;
 }
 
 /*

@@ -44,15 +44,24 @@ get_inserter(Relation index, Relation heap, IndexInfo *info)
 	return info->ii_AmCache;
 }
 
+/* Is a btree so old that its equal keys are in no order?  We leave that to core. */
+bool
+fb_has_old_format(Relation index)
+{
+	bool		heapkeyspace;
+	bool		allequalimage;
+
+	_bt_metaversion(index, &heapkeyspace, &allequalimage);
+	return !heapkeyspace;
+}
+
 /* Get ready to handle a statement's entries, or return false if the index is not for us. */
 static pg_noinline bool
 attach_state(FbInserter *inserter, Relation index)
 {
 	FbState    *state = fb_ready_state(index);
-	bool		heapkeyspace = true;
-	bool		allequalimage;
 
-	/* Only a regular read tells the buffer manager that the leaf is in use. */
+	/* Before 19, only a regular read tells the buffer manager that the leaf is in use. */
 	state->cache.buffer = InvalidBuffer;
 	memset(&state->deletion, 0, sizeof(state->deletion));
 
@@ -63,18 +72,12 @@ attach_state(FbInserter *inserter, Relation index)
 		 * file.
 		 */
 		fb_cache_forget_leaf(&state->cache);
-		_bt_metaversion(index, &heapkeyspace, &allequalimage);
+		inserter->unsupported = fb_has_old_format(index);
 	}
 
-	/* Before PostgreSQL 12, equal keys were in no order. */
-	if (heapkeyspace)
+	if (!inserter->unsupported)
 		inserter->state = state;
-	else
-	{
-		inserter->unsupported = true;
-		fx_explain_refusal(index, "It was built before PostgreSQL 12.");
-	}
-	return heapkeyspace;
+	return !inserter->unsupported;
 }
 
 /* Count a statement's first row, if the btree took that before it was redirected. */

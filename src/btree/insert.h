@@ -17,6 +17,7 @@ extern bool fb_accelerate_btree;
 extern bool fb_insert(Relation index, Datum *values, bool *isnull,
 					  ItemPointer tid, Relation heap, IndexUniqueCheck check,
 					  bool unchanged, IndexInfo *info);
+extern bool fb_has_old_format(Relation index);
 extern void fb_count_missed_row(Relation index, Relation heap, IndexInfo *info);
 extern void fb_rescan(IndexScanDesc scan, ScanKey keys, int nkeys,
 					  ScanKey orderbys, int norderbys);

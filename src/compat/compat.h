@@ -106,6 +106,9 @@ extern void _PG_init(void);
 #define fx_enum_setting(setting)	(setting)
 #endif
 
+/* Can we add to what EXPLAIN says of a node? */
+#define FX_CORE_HAS_EXPLAIN_HOOKS	(PG_VERSION_NUM >= 180000)
+
 /* Give the server the library's name and version, if it asks for them. */
 #if PG_VERSION_NUM < 180000
 #define PG_MODULE_MAGIC_EXT(...)	PG_MODULE_MAGIC

@@ -56,20 +56,20 @@ compare_rows(FhEntry *a, FhEntry *b, FxRowNumbers *rows)
 #include "lib/sort_template.h"
 
 /* Any query can force the flush, and no user code is to run on its account. */
-static const char *
+static FxObstacle
 obstacle(Relation index, bool check_keys)
 {
 	if (!check_keys)
-		return NULL;
+		return FX_NO_OBSTACLE;
 	if (!heap_attisnull(index->rd_indextuple, Anum_pg_index_indexprs, NULL) || fx_is_partial(index))
-		return "It is unique, and has an expression or a predicate.";
+		return FX_UNIQUE_COMPUTED;
 
 	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
 	{
 		if (fx_may_run_queries(index->rd_opcintype[i], get_opcode(fx_equality_operator(index, i))))
-			return "It is unique, and comparing its keys may run queries.";
+			return FX_UNIQUE_EQUALITY_RUNS_QUERIES;
 	}
-	return NULL;
+	return FX_NO_OBSTACLE;
 }
 
 /* Move the entries that are not written to the front, and return their number. */
