@@ -13,7 +13,7 @@ need_fault_points($node);
 # These timestamps have one hash, under any seed.
 $node->safe_psql(
 	'postgres', q{
-	CREATE FUNCTION scan(regclass, regoperator, int, anyelement, boolean) RETURNS SETOF tid
+	CREATE FUNCTION scan(regclass, regoperator, int, anyelement, text) RETURNS SETOF tid
 		LANGUAGE c STRICT AS 'fasthash', 'fasthash_test_scan';
 	CREATE FUNCTION key(g int) RETURNS timestamp LANGUAGE sql IMMUTABLE
 		RETURN timestamp '2000-01-01' + ((g::bigint << 32) | g) * interval '1 us';
@@ -28,27 +28,27 @@ $node->safe_psql(
 # Return each key from 1 to 25 with the rows that an index finds for it.
 sub found
 {
-	my ($index, $mvcc) = @_;
+	my ($index, $snapshot) = @_;
 
 	return $node->safe_psql(
 		'postgres', qq{
-		SELECT n, ARRAY(SELECT scan('$index', '=(timestamp, timestamp)', 3, key(n), $mvcc))
+		SELECT n, ARRAY(SELECT scan('$index', '=(timestamp, timestamp)', 3, key(n), '$snapshot'))
 		FROM generate_series(1, 25) n});
 }
 
-for my $mvcc (qw(true false))
+for my $snapshot (qw(mvcc self))
 {
-	my $expected = found('by_btree', $mvcc);
+	my $expected = found('by_btree', $snapshot);
 
 	is(scalar(() = $expected =~ /\(/g), 15, 'the btree finds each live row once');
-	is(found($_, $mvcc), $expected, "so does $_, with mvcc = $mvcc")
+	is(found($_, $snapshot), $expected, "so does $_, under $snapshot")
 	  for qw(by_column by_expression by_two_columns);
 }
 
 like(
 	(   $node->psql(
 			'postgres',
-			"SELECT scan('by_column', '>(timestamp, timestamp)', 5, key(1), true)"))[2],
+			"SELECT scan('by_column', '>(timestamp, timestamp)', 5, key(1), 'mvcc')"))[2],
 	qr/"by_column" can be searched only for equal keys/,
 	'a range is refused, and not answered wrongly');
 
@@ -61,5 +61,25 @@ like(
 		EXPLAIN (ANALYZE) SELECT * FROM t WHERE k = key(1)}),
 	qr/Rows Removed by Index Recheck: 14/,
 	'the executor is left to recheck, which spares it a second fetch');
+
+# A subscriber looks for deleted rows by SnapshotAny.  Their TOAST data may have gone.
+my $long = "(SELECT string_agg(md5(g::text), '') FROM generate_series(1, 200) g)";
+my $scan_any = "SELECT scan('long_k', '=(text, text)', 3, $long, 'any')";
+
+$node->safe_psql(
+	'postgres', qq{
+	CREATE TABLE long (k text);
+	CREATE UNIQUE INDEX long_k ON long USING fasthash (k);
+	BEGIN; INSERT INTO long VALUES ($long); ROLLBACK});
+$node->safe_psql('postgres',
+	"SELECT 'VACUUM ' || reltoastrelid::regclass FROM pg_class WHERE relname = 'long' \\gexec");
+is($node->safe_psql('postgres', $scan_any), '', 'a dead row whose key is gone is passed over');
+
+$node->safe_psql('postgres', "INSERT INTO long VALUES ($long)");
+my $reader = $node->background_psql('postgres');
+$reader->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+is($node->safe_psql('postgres', "DELETE FROM long; $scan_any"),
+	'(0,2)', 'one that somebody can still see is found');
+$reader->quit;
 
 done_testing();

@@ -15,17 +15,26 @@
 #include "access/tableam.h"
 #include "compat/compat.h"
 #include "funcapi.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/tuplestore.h"
 
 PG_FUNCTION_INFO_V1(fasthash_test_scan);
 
+static Snapshot
+snapshot_named(const char *name)
+{
+	if (strcmp(name, "mvcc") == 0)
+		return GetActiveSnapshot();
+	return strcmp(name, "any") == 0 ? SnapshotAny : SnapshotSelf;
+}
+
 /*
  * fasthash_test_scan(index regclass, operator regoperator, strategy int, key
- * anyelement, mvcc boolean) returns the TID of each row that the index finds for
- * a condition on its first column.  It takes the index for a btree, and so
- * ignores xs_recheck.
+ * anyelement, snapshot text) returns the TID of each row that the index finds for
+ * a condition on its first column, under the snapshot "mvcc", "self" or "any".  It
+ * takes the index for a btree, and so ignores xs_recheck.
  */
 Datum
 fasthash_test_scan(PG_FUNCTION_ARGS)
@@ -39,7 +48,7 @@ fasthash_test_scan(PG_FUNCTION_ARGS)
 
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	ScanKeyInit(&key, 1, PG_GETARG_INT32(2), get_opcode(PG_GETARG_OID(1)), PG_GETARG_DATUM(3));
-	scan = fx_index_beginscan(heap, index, PG_GETARG_BOOL(4) ? GetActiveSnapshot() : SnapshotSelf, 1);
+	scan = fx_index_beginscan(heap, index, snapshot_named(text_to_cstring(PG_GETARG_TEXT_PP(4))), 1);
 	index_rescan(scan, &key, 1, NULL, 0);
 	while (index_getnext_slot(scan, ForwardScanDirection, slot))
 	{

@@ -47,12 +47,12 @@ sub hold_at
 sub waits_for_page
 {
 	my ($session) = @_;
+	my $page_lock = "wait_event ~ '^Buffer(Content|Shared|Exclusive)'";
 
 	wait_for_event($session,
-		"wait_event = 'BufferContent' OR state = 'idle' AND query !~ 'pg_backend_pid'");
+		"$page_lock OR state = 'idle' AND query !~ 'pg_backend_pid'");
 	return $session->{node}->safe_psql('postgres',
-		"SELECT wait_event FROM pg_stat_activity WHERE pid = $session->{pid}") eq
-	  'BufferContent';
+		"SELECT $page_lock FROM pg_stat_activity WHERE pid = $session->{pid}") eq 't';
 }
 
 sub release
