@@ -104,6 +104,14 @@ like(
 	advice('idle_k', 'choice, unused, reason'),
 	qr/^keep\|t\|It is unused.*"idle_k_n" begins/,
 	'an unused prefix is named');
+is( advice(
+		'fresh_k', 'unused', q{
+		BEGIN;
+		CREATE TABLE fresh AS SELECT md5(g::text) AS k FROM generate_series(1, 100) g;
+		CREATE INDEX fresh_k ON fresh (k);
+		ANALYZE fresh}),
+	't',
+	'what the session has yet to report counts too');
 is(advice('plain_k', 'unused'), 'f', 'and an index that is used is not');
 like(
 	advice('plain_k', 'evidence'),
@@ -211,7 +219,7 @@ my (undef, $timeout, $errors) = $node->psql(
 	on_error_stop => 0);
 like(
 	$errors,
-	qr/\A[^\n]*canceling statement due to lock timeout\z/,
+	qr/\A[^\n]*canceling statement due to lock timeout(\nCONTEXT.*)?\z/,
 	'the replacement does not wait for a reader');
 is($timeout, '1h', "the session's lock_timeout stays");
 $reader->finish;

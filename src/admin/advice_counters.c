@@ -55,6 +55,10 @@ counter(PGFunction function, Oid object)
 	return (double) DatumGetInt64(DirectFunctionCall1(function, ObjectIdGetDatum(object)));
 }
 
+/* A counter of a relation, with what this session has yet to report. */
+#define count_so_far(name, relation) \
+	(counter(pg_stat_get_##name, relation) + counter(pg_stat_get_xact_##name, relation))
+
 /* Returns 0 for never. */
 static TimestampTz
 time_of(PGFunction function, Oid object)
@@ -183,16 +187,16 @@ fx_read_counters(FxCandidate *candidate)
 
 		if (!part->has_file)
 			continue;
-		inserted = counter(pg_stat_get_tuples_inserted, table);
-		moved = counter(pg_stat_get_tuples_updated, table) - counter(pg_stat_get_tuples_hot_updated, table);
+		inserted = count_so_far(tuples_inserted, table);
+		moved = count_so_far(tuples_updated, table) - count_so_far(tuples_hot_updated, table);
 
-		sum->scans += counter(pg_stat_get_numscans, index);
-		sum->entries += counter(pg_stat_get_tuples_returned, index);
-		sum->fetched += counter(pg_stat_get_tuples_fetched, index);
-		sum->bitmap_fetched += counter(pg_stat_get_tuples_fetched, table);
+		sum->scans += count_so_far(numscans, index);
+		sum->entries += count_so_far(tuples_returned, index);
+		sum->fetched += count_so_far(tuples_fetched, index);
+		sum->bitmap_fetched += count_so_far(tuples_fetched, table);
 		sum->inserted += inserted;
 		sum->written += inserted + moved;
-		sum->dead += moved + counter(pg_stat_get_tuples_deleted, table);
+		sum->dead += moved + count_so_far(tuples_deleted, table);
 		sum->rows += Max(part->table->rd_rel->reltuples, 0);
 		part->rows_per_checkpoint = rows_per_checkpoint(candidate->workload, part, inserted + moved);
 	}

@@ -20,7 +20,7 @@ CREATE TABLE "Odd Schema"."it's" ("The Token" text, state varchar(10));
 CREATE INDEX "by token" ON "Odd Schema"."it's" ("The Token" COLLATE "POSIX") WHERE state IN ('new', 'open');
 INSERT INTO "Odd Schema"."it's" SELECT md5(g::text), 'open' FROM generate_series(1, 20000) g;
 
-CREATE TABLE orders (id uuid PRIMARY KEY WITH (fillfactor = 70), number bigserial UNIQUE, user_id uuid REFERENCES users,
+CREATE TABLE orders (id uuid PRIMARY KEY WITH (fillfactor = 70), number bigserial UNIQUE, user_id uuid,
                      shop int, placed timestamptz);
 CREATE INDEX orders_user ON orders (user_id);
 CREATE INDEX orders_shop ON orders (shop) WITH (fillfactor = 80, deduplicate_items = off);
@@ -31,6 +31,7 @@ CREATE INDEX orders_history ON orders (user_id, number);
 INSERT INTO orders (id, user_id, shop, placed)
 SELECT key('order', g), key('user', g % 10000 + 1), g % 400, timestamptz '2025-01-01Z' + hashint4(g) * interval '1 ms'
 FROM generate_series(1, 20000) g;
+ALTER TABLE orders ADD FOREIGN KEY (user_id) REFERENCES users;
 
 CREATE TABLE items (order_id uuid, line int, code bigint, PRIMARY KEY (order_id, line));
 CREATE INDEX items_code ON items USING hash (code);
