@@ -28,6 +28,7 @@ PGFILEDESC = "fasthash - fasthash and fastbtree index access methods"
 MODULE_big = fasthash
 OBJS = $(patsubst %.c,%.o,$(call tree,src/*.c src/*/*.c src/*/*/*.c))
 PG_CPPFLAGS = -I$(top)/src
+SHLIB_LINK = -lm
 
 REGRESS = $(basename $(notdir $(call tree,sql/*.sql)))
 REGRESS_OPTS = --load-extension=fasthash

@@ -222,8 +222,9 @@ cmp_ok($counters->{splits}, '>=', 10, 'an index that has too few buckets splits 
 cmp_ok($counters->{prefetches}, '>=', $counters->{splits} / 2, 'and announces them');
 note "$counters->{splits} splits, $counters->{prefetches} pages announced";
 
-# A row that verification has put off is still looked up.
+# A row that verification has put off is still looked up, even the table's last.
 sql(<<~'SQL');
+	VACUUM FULL t;
 	UPDATE pg_index SET indisready = false WHERE indexrelid = 'i'::regclass;
 	INSERT INTO t VALUES (-1, -1, -1, 0);
 	UPDATE pg_index SET indisready = true WHERE indexrelid = 'i'::regclass;

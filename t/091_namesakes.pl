@@ -180,7 +180,7 @@ is( $node->safe_psql(
 		'from_1_2', q{
 		SET search_path = pg_catalog;
 		SELECT DISTINCT proname FROM pg_proc
-		WHERE probin = '$libdir/fasthash' AND prorettype NOT IN ('index_am_handler'::regtype, 'event_trigger'::regtype)
+		WHERE probin = 'fasthash' AND prorettype NOT IN ('index_am_handler'::regtype, 'event_trigger'::regtype)
 		ORDER BY 1}),
 	join("\n", sort keys %called),
 	'every function was called');

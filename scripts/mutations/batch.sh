@@ -17,32 +17,32 @@ mutation worker-misses-batch batch_visibility module.c \
 	$'fx_flush_before_query(query);\n\tnext_executor_start(query, eflags);' \
 	'next_executor_start(query, eflags); if (query->operation == CMD_SELECT) ExecutorRun_hook = NULL;'
 mutation last-flush-unmeasured 082 batch/query.c \
-	'{query->totaltime, query->planstate->instrument}' '{NULL}'
+	$'\tif (query->query_instr)\n\t\tInstrStart(' $'\tfx_flush(NULL, FX_FLUSH_STATEMENT_END);\n\tif (query->query_instr)\n\t\tInstrStart('
 mutation copy-flush-unmeasured 082 batch/writer.c \
 	'flush_within_copy(write->statement->copy);' ';'
 
 # Upserts
 mutation hidden-upsert-batched batch_maintenance batch/statement.c \
 	'if (plan && IsA(plan, Material))' \
-	'if (plan && IsA(plan, Material) && (statement->kind = FX_SEVERAL_WRITES)) return list_length(statement->plan->resultRelations); if (false)'
+	'if (plan && IsA(plan, Material) && (statement->kind = FX_SEVERAL_WRITES)) return fx_count_targets(statement->plan); if (false)'
 mutation contested-row-batched batch_maintenance batch/writer.c \
 	'statement->contested = *tid;' ''
 mutation contested-row-left-pending batch_maintenance batch/writer.c \
 	'fx_flush_all(FX_FLUSH_DIRECT_INSERT);' ''
 mutation contested-hash-row-batched batch_maintenance hash/insert.c \
 	'fx_note_contested_row(info, tid);' ';'
-mutation cores-arbiter-trusted batch_maintenance batch/policy.c \
+mutation cores-arbiter-trusted batch_maintenance batch/facts.c \
 	'fx_method_inserting(other) == NULL' 'false'
 mutation upsert-with-exclusion-batched batch_statements batch/policy.c \
-	'if (other->rd_index->indisexclusion)' 'if (false)'
+	'if (facts->has_exclusion)' 'if (false)'
 
 # Unique keys
 mutation checked-after-triggers unique_batch module.c \
 	$'fx_flush_within_query(query);\n\tif (' 'if ('
 mutation any-write-batches-keys unique_batch batch/policy.c \
-	'statement->kind == FX_SEVERAL_WRITES' 'false'
+	'facts->kind == FX_SEVERAL_WRITES' 'false'
 mutation copy-with-trigger-batched unique_batch batch/policy.c \
-	'fx_has_after_insert_trigger(statement->copy->rel)' 'false'
+	'fx_has_after_insert_trigger(facts->copy_table)' 'false'
 mutation published-table-batched 045 batch/policy.c \
 	'description.pubactions.pubinsert' 'false'
 mutation violation-swallowed unique_batch batch/flush_error.c \
@@ -66,7 +66,7 @@ mutation expression-run-at-flush unique_batch hash/batch.c \
 mutation equality-run-at-flush unique_batch hash/batch.c \
 	'if (fx_may_run_queries(' 'if (false && fx_may_run_queries('
 mutation first-statement-batches-keys 040 batch/policy.c \
-	$'if (!statement->hooked)\n\t\treturn "It is unique' $'if (false)\n\t\treturn "It is unique'
+	$'if (!facts->hooked)\n\t\treturn FX_UNIQUE' $'if (false)\n\t\treturn FX_UNIQUE'
 mutation unique-flush-starts-over 041 hash/batch.c \
 	'fx_mark_written(&sources[done++]->tid);' 'done++;'
 mutation duplicate-passes-verify verify_unique admin/uniqueness.c \
@@ -121,3 +121,13 @@ mutation deferred-check-reads-posting-tree 024 hash/rows/unique.c \
 	'unlikely(may_skip_comparison(&check))' 'false'
 mutation deferred-check-fetches-on 024 hash/rows/unique.c \
 	'liveness->fetches_left = 0;' ';'
+
+# What users are told
+mutation generated-key-said-to-batch 025 batch/update.c \
+	'== ATTRIBUTE_GENERATED_STORED' '== CHAR_MAX'
+mutation asking-changes-settings 025 admin/batching.c \
+	'GUC_ACTION_SAVE' 'GUC_ACTION_SET'
+mutation small-statement-unexplained 025 module.c \
+	'fx_explain_unbatched_query(query);' ''
+mutation earlier-flushes-explained 025 batch/report.c \
+	'totals.entries -= report->before.entries;' ''

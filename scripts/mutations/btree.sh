@@ -61,13 +61,13 @@ mutation shed-bucket-no-sample 039 hash/bucket/split.c \
 
 # Ordinary btrees
 mutation catalog-accelerated btree_accelerated btree/accelerate.c \
-	'!IsSystemRelation(heap))' 'true)'
+	'if (IsSystemRelation(heap))' 'if (false)'
 mutation setting-ignored-once-redirected btree_accelerated btree/insert.c \
 	'fb_accelerate_btree && info != NULL' 'info != NULL'
 mutation leaf-outlives-statement btree_accelerated btree/insert.c \
 	'fb_cache_forget_leaf(&state->cache);' ''
 mutation old-btree-accelerated 037 btree/insert.c \
-	'_bt_metaversion(index, &heapkeyspace, &allequalimage);' '(void) allequalimage;'
+	'inserter->unsupported = fb_has_old_format(index);' ''
 mutation idle-partition-stays-locked btree_accelerated btree/accelerate.c \
 	'relation_close(table, AccessShareLock);' 'relation_close(table, NoLock);'
 mutation copy-waits-for-partition 037 btree/accelerate.c \

@@ -34,7 +34,7 @@ mutation counting-waits 061 hash/bucket/counter.c \
 mutation growth-ignores-cancel 063 hash/bucket/counter.c \
 	'CHECK_FOR_INTERRUPTS();' ''
 mutation link-locked-unchecked 064 hash/storage/link.c \
-	'if (!RecoveryInProgress())' 'if (false)'
+	'!RecoveryInProgress() ||' ''
 mutation stale-metapage-trusted 069 hash/storage/link.c \
 	'fh_head(page)->owner == number &&' ''
 mutation shed-against-the-table 069 hash/bucket/shed.c \
@@ -161,3 +161,7 @@ mutation cleared-rows-kept unique_reuse hash/rows/unique.c \
 # Callers that take the index for a btree
 mutation other-caller-trusted 058 hash/scan.c \
 	'bool		trusted = fh_caller_rechecks(desc);' 'bool trusted = true;'
+mutation dead-rows-toast-read 058 hash/rows/row.c \
+	'!toast_may_be_gone(reader)' 'true'
+mutation pin-kept-while-waiting 059 hash/rows/row.c \
+	$'table_index_fetch_end(reader->fetch);\n\tcaller' 'caller'

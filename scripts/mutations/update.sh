@@ -10,11 +10,11 @@ mutation predicate-overlooked batch_updates batch/update.c \
 mutation expression-overlooked batch_updates batch/update.c \
 	'pull_varattnos((Node *) info->ii_Expressions, 1, &columns);' ''
 mutation whole-row-overlooked batch_updates batch/update.c \
-	'bms_is_member(WHOLE_ROW, columns)' 'false'
+	'return bms_is_member(WHOLE_ROW, columns) ||' 'return'
 mutation triggered-key-unchecked batch_updates batch/policy.c \
-	'return !fx_has_before_update_trigger(target) &&' 'return'
-mutation key-changed-by-trigger-batched batch_updates batch/policy.c \
-	'write->triggered = target;' ''
+	'return !facts->has_before_trigger &&' 'return'
+mutation key-changed-by-trigger-batched batch_updates batch/facts.c \
+	'write->triggered = target;' ';'
 mutation deferrable-key-batched batch_updates batch/policy.c \
 	'if (!write->index->rd_index->indimmediate)' 'if (false)'
 mutation invalid-index-trusted batch_update_build batch/policy.c \
@@ -24,16 +24,16 @@ mutation invalid-index-trusted batch_update_build batch/policy.c \
 mutation update-after-checked-insert-unchecked batch_updates batch/writer.c \
 	'writer->decisions[true] = FX_BATCH_AND_CHECK;' ';'
 mutation trigger-frees-pending-key batch_updates batch/policy.c \
-	$'if (!unchanged)\n' $'if (false)\n'
-mutation merge-deletes-pending-key batch_updates batch/policy.c \
-	'has_merge_action(node, CMD_DELETE)' 'false'
-mutation merge-updates-pending-key batch_updates batch/policy.c \
+	'facts->has_before_trigger && !facts->unchanged' 'false'
+mutation merge-deletes-pending-key batch_updates batch/facts.c \
+	'has_merge_action(statement->sole_write, CMD_DELETE)' 'false'
+mutation merge-updates-pending-key batch_updates batch/facts.c \
 	'has_merge_action(node, CMD_UPDATE)' 'false'
-mutation upsert-updates-pending-key batch_updates batch/policy.c \
+mutation upsert-updates-pending-key batch_updates batch/facts.c \
 	'node->onConflictAction == ONCONFLICT_UPDATE' 'false'
-mutation moved-row-frees-pending-key batch_updates batch/policy.c \
-	'node->partColsUpdated' 'false'
-mutation named-arbiter-batched batch_updates batch/policy.c \
+mutation moved-row-frees-pending-key batch_updates batch/facts.c \
+	'facts->removes_rows |= moves_rows(write->statement, target);' ''
+mutation named-arbiter-batched batch_updates batch/facts.c \
 	'list_member_oid(target->ri_onConflictArbiterIndexes, RelationGetRelid(write->index))' 'false'
 mutation with-checked-after-triggers batch_updates batch/query.c \
 	'if (TupIsNull(row))' 'if (false)'

@@ -22,6 +22,7 @@
 #include "catalog/catalog.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_inherits.h"
+#include "compat/compat.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
@@ -123,7 +124,7 @@ redirect_and_fetch_row(PlanState *source)
 {
 	FbSubplanWrapper *wrapper = find_wrapper(source);
 	ModifyTableState *node = wrapper->node;
-	ResultRelInfo *target = node->resultRelInfo + node->mt_lastResultIndex;
+	ResultRelInfo *target = fx_modify_target(node, node->mt_lastResultIndex);
 	List	   *routed = node->ps.state->es_tuple_routing_result_relations;
 
 	if (target != wrapper->redirected && redirect_target(wrapper, target))
@@ -135,7 +136,7 @@ redirect_and_fetch_row(PlanState *source)
 	if (node->mt_nrels > 1 && node->mt_partition_tuple_routing != NULL)
 	{
 		for (int i = 0; i < POLLS_PER_ROW; i++)
-			redirect_target(wrapper, node->resultRelInfo + wrapper->polled++ % node->mt_nrels);
+			redirect_target(wrapper, fx_modify_target(node, wrapper->polled++ % node->mt_nrels));
 	}
 
 	wrapper->called = true;

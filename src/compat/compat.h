@@ -267,6 +267,22 @@ extern void smgr_bulk_finish(BulkWriteState *state);
 #define FX_INIT_MEMORY_PARAMS				void *memory, void *arg
 #endif
 
+/*
+ * Return the nth target of a node that writes.  ResultRelInfo had another size in
+ * 15.9, 16.5 and 17.1, so on those branches we must not index the node's array.
+ */
+static inline ResultRelInfo *
+fx_modify_target(const ModifyTableState *node, int n)
+{
+#if PG_VERSION_NUM < 180000
+	const ModifyTable *plan = (const ModifyTable *) node->ps.plan;
+
+	return node->ps.state->es_result_relations[list_nth_int(plan->resultRelations, n) - 1];
+#else
+	return node->resultRelInfo + n;
+#endif
+}
+
 /* Count one search of an index, for pg_stat and for EXPLAIN. */
 static inline void
 fx_count_search(IndexScanDesc scan)
