@@ -233,6 +233,10 @@ query('DROP INDEX ascending');
 ($entries, undef, $pages) = split /\|/, query("$accelerated ${\ load(300000, 128)}; $counters");
 ok($entries == 112 && $pages > 80, "$entries entries on $pages pages show that a small batch saves little");
 
+my @recipes = slurp_file('docs/diagnosis.md') =~ /^```sql\n(.*?)^```/gms;
+like(query($recipes[0] =~ s/orders/t/r), qr/^t_pkey\|f\|/, "the manual's question works");
+cmp_ok(query("$accelerated ${\ load(310000, 50000)}; $recipes[1]"), '>', 20, 'and its figure shows a saving');
+
 if ($version >= 180000)
 {
 	my ($plan, $totals) =
@@ -260,7 +264,7 @@ if ($version >= 180000)
 		qr/Batched/, 'and no others');
 
 	my ($release) = slurp_file('META.json') =~ /^  "version": "(.*)"/m;
-	is( query("$accelerated SELECT version FROM pg_get_loaded_modules() WHERE module_name = 'fasthash'"),
+	is( query("$accelerated $recipes[2]"),
 		$release, 'the library gives the version of the release');
 }
 
