@@ -187,7 +187,8 @@ is(advice('trickle_pkey', 'acceleration IS NULL'),
 # Tables of one size, which grow by 0.4%, by 10% and not at all between checkpoints.
 my %growth = (slow => 400, fast => 10000, still => 0);
 
-make_table($_, 'UNIQUE', 100000), look_up($_, 'n') for sort keys %growth;
+make_table($_, 'UNIQUE', 100000) for sort keys %growth;
+look_up($_, 'n') for sort keys %growth;
 run(join ';',
 	(   map {
 			"INSERT INTO $_ SELECT md5('new' || g)::uuid FROM generate_series(1, $growth{$_}) g"

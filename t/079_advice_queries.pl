@@ -80,6 +80,18 @@ my @cases = (
 		  BEGIN EXECUTE format('SELECT FROM @ ORDER BY %I', a); END $$},
 		qr/chosen when it runs/
 	],
+	[
+		q{CREATE FUNCTION @_f() RETURNS TABLE (a text, b int) LANGUAGE sql STABLE AS 'TABLE @';
+		  SELECT min(a) FROM @_f()}, qr/statement.*min or max/
+	],
+	[
+		q{CREATE FUNCTION @_f() RETURNS SETOF text LANGUAGE sql STABLE AS 'SELECT k FROM @';
+		  SELECT min(x) FROM @_f() x}, qr/statement.*min or max/
+	],
+	[
+		q{CREATE FUNCTION @_f() RETURNS SETOF @ LANGUAGE sql STABLE AS 'TABLE @';
+		  SELECT min(a) FROM @_f() x(a, b)}, qr/renames columns/
+	],
 	[ q{CREATE POLICY p ON @ USING (k > 'f')}, qr/policy.*more than equality/ ],
 	[
 		'CREATE TABLE @_p (k text); ALTER TABLE @ INHERIT @_p; SELECT min(k) FROM @_p',
@@ -92,6 +104,10 @@ my @cases = (
 	],
 
 	# None of these needs the order.
+	[
+		q{CREATE FUNCTION @_f() RETURNS SETOF @ LANGUAGE sql STABLE AS 'TABLE @';
+		  SELECT FROM @_f() x WHERE x.k = 'a' ORDER BY x.n}, $switch
+	],
 	[
 		q{SELECT k, n FROM @ WHERE k = 'a' OR 'b' = k OR k IN ('c', 'd') OR k = ANY ('{e}') OR k IS NULL},
 		$switch

@@ -27,6 +27,8 @@
 #include "catalog/pg_policy.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_rewrite.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "utils/builtins.h"
@@ -34,6 +36,8 @@
 #include "utils/hsearch.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
+#include "utils/typcache.h"
 
 /* A recorded statement, or the definition of an object. */
 typedef struct FxQueryText
@@ -312,16 +316,63 @@ key_columns(const FxCandidate *candidate)
 	return columns;
 }
 
+/* Return the names of the columns of a function that returns a set, or else NIL. */
+static List *
+result_columns(Oid function)
+{
+	HeapTuple	tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(function));
+	Form_pg_proc form = HeapTupleIsValid(tuple) ? (Form_pg_proc) GETSTRUCT(tuple) : NULL;
+	List	   *names = NIL;
+	TupleDesc	row;
+
+	if (form == NULL || !form->proretset)
+		return NIL;
+	if (type_is_rowtype(form->prorettype) && form->prorettype != RECORDOID)
+		row = lookup_rowtype_tupdesc_copy(getBaseType(form->prorettype), -1);
+	else
+		row = build_function_result_tupdesc_t(tuple);
+
+	if (row == NULL)
+	{
+		const char *name = get_func_result_name(function);
+
+		return list_make1(pstrdup(name != NULL ? name : NameStr(form->proname)));
+	}
+	for (int i = 0; i < row->natts; i++)
+		names = lappend(names, NameStr(TupleDescAttr(row, i)->attname));
+	return names;
+}
+
+/* A function's result can have a column of the key under any of its names, unless it has the usual one. */
+static void
+add_result_columns(FxKeyNames *names, Oid function)
+{
+	List	   *results = result_columns(function);
+	ListCell   *cell;
+
+	foreach(cell, names->columns)
+	{
+		if (!fx_has_name(results, linitial(lfirst(cell))))
+			lfirst(cell) = list_concat(lfirst(cell), results);
+	}
+}
+
 /* Add the names that views and functions give to the key's columns, at any depth. */
 static void
 add_lasting_aliases(FxSearch *search)
 {
 	bool		added;
+	ListCell   *cell;
 
+	foreach(cell, search->objects)
+	{
+		const ObjectAddress *object = lfirst(cell);
+
+		if (object->classId == ProcedureRelationId)
+			add_result_columns(&search->names, object->objectId);
+	}
 	do
 	{
-		ListCell   *cell;
-
 		CHECK_FOR_INTERRUPTS();
 		added = false;
 		foreach(cell, search->texts)

@@ -262,7 +262,8 @@ is_joined_to_sorted(FxTokens text, const FxToken *column)
 
 /*
  * Add to the names of each column those that a text gives it, or an expression on
- * it, in the list of a SELECT.  Returns whether there was a new one.
+ * it, in the list of a SELECT.  So does the alias of a function in FROM, if that
+ * returns one column.  Returns whether there was a new name.
  */
 bool
 fx_add_column_aliases(FxKeyNames *names, FxTokens text)
@@ -276,14 +277,16 @@ fx_add_column_aliases(FxKeyNames *names, FxTokens text)
 		{
 			const FxToken *alias = token;
 
-			if (token->clause != FX_CLAUSE_OUTPUT || !is_one_of(token, lfirst(cell)))
+			if (token->clause == FX_CLAUSE_FROM && is_one_of(token, names->tables) && fx_token_in(token + 1, "("))
+				alias = &text.tokens[token[1].close];
+			else if (token->clause != FX_CLAUSE_OUTPUT || !is_one_of(token, lfirst(cell)))
 				continue;
 			while (!opens_query(&text.tokens[alias->open]) && alias->kind != FX_TOKEN_END)
 				alias = &text.tokens[text.tokens[alias->open].close];
 			alias = end_of_operand(alias) + 1;
 			if (fx_token_in(alias, "as"))
 				alias++;
-			else if (fx_token_in(alias, "from into"))
+			else if (fx_token_in(alias, "from into where order group limit join on"))
 				continue;
 			if (fx_token_is_name(alias) && !is_one_of(alias, lfirst(cell)))
 			{
@@ -300,6 +303,7 @@ static bool
 opens_column_aliases(const FxKeyNames *names, FxTokens text, const FxToken *token)
 {
 	const FxToken *source;
+	const FxToken *inner;
 
 	if (!fx_token_in(token, "(") || !fx_token_is_name(token - 1) || opens_query(token))
 		return false;
@@ -311,12 +315,14 @@ opens_column_aliases(const FxKeyNames *names, FxTokens text, const FxToken *toke
 	source = fx_token_in(token - 2, "as") ? token - 3 : token - 2;
 	if (!fx_token_in(source, ")"))
 		return is_one_of(source, names->tables);
-	for (const FxToken *inner = source - 1; inner->open != source->open && inner->kind != FX_TOKEN_END; inner--)
+
+	/* Look inside a subquery, and then at the name of a function. */
+	for (inner = source - 1; inner->open != source->open && inner->kind != FX_TOKEN_END; inner--)
 	{
 		if (is_one_of(inner, names->tables))
 			return true;
 	}
-	return false;
+	return is_one_of(inner - 1, names->tables);
 }
 
 /* Does a text reach columns without their names, in a way that can hide a use of the key? */
