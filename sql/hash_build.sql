@@ -121,7 +121,7 @@ SELECT pg_temp.agreed('SELECT * FROM t WHERE k IN (5, 15)');
 SELECT relid, entries FROM pg_partition_tree('i'), fasthash_stats(relid) WHERE isleaf ORDER BY 1;
 
 -- What the method cannot do is refused.
-CREATE INDEX ON a USING fasthash (k DESC);
+DO $$ BEGIN CREATE INDEX ON a USING fasthash (k DESC); EXCEPTION WHEN feature_not_supported THEN RAISE WARNING '%', SQLERRM; END $$;
 CREATE INDEX ON a USING fasthash (k) INCLUDE (k);
 CLUSTER a USING a_k_idx;
 DROP TABLE t;

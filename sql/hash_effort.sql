@@ -47,3 +47,16 @@ ANALYZE t;
 COMMIT;
 SELECT entries FROM fasthash_stats('i');
 INSERT INTO t VALUES ('a', 10), ('a', 11);
+
+-- A page with lists takes single rows as any other does, and is packed again only now and then.
+CREATE TABLE repeats (k int);
+CREATE INDEX ON repeats USING fasthash (k);
+SET fasthash.batch_memory = 0;
+DO $$
+DECLARE
+    plan json;
+BEGIN
+    EXECUTE 'EXPLAIN (ANALYZE, WAL, FORMAT JSON) INSERT INTO repeats SELECT g % 50 FROM generate_series(1, 5000) g' INTO plan;
+    ASSERT (plan #>> '{0, Plan, WAL Records}')::int BETWEEN 10000 AND 10500, 'not two records a row';
+END $$;
+DROP TABLE repeats;

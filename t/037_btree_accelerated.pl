@@ -42,8 +42,8 @@ my $vacuum = $node->background_psql('postgres');
 $vacuum->query_until(qr/started/,
 	"\\echo started\nVACUUM (INDEX_CLEANUP ON, TRUNCATE OFF) t;\n");
 $node->poll_query_until('postgres',
-	"SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event IN ('BufferPin', 'BufferCleanup')")
-  or die 'VACUUM did not wait';
+	"SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event IN ('BufferPin', 'BufferCleanup')"
+) or die 'VACUUM did not wait';
 
 my $size = sql("SELECT pg_relation_size('i')");
 cmp_ok(

@@ -72,8 +72,10 @@ $node->safe_psql(
 	CREATE UNIQUE INDEX long_k ON long USING fasthash (k);
 	BEGIN; INSERT INTO long VALUES ($long); ROLLBACK});
 $node->safe_psql('postgres',
-	"SELECT 'VACUUM ' || reltoastrelid::regclass FROM pg_class WHERE relname = 'long' \\gexec");
-is($node->safe_psql('postgres', $scan_any), '', 'a dead row whose key is gone is passed over');
+	"SELECT 'VACUUM ' || reltoastrelid::regclass FROM pg_class WHERE relname = 'long' \\gexec"
+);
+is($node->safe_psql('postgres', $scan_any),
+	'', 'a dead row whose key is gone is passed over');
 
 $node->safe_psql('postgres', "INSERT INTO long VALUES ($long)");
 my $reader = $node->background_psql('postgres');
@@ -81,5 +83,20 @@ $reader->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
 is($node->safe_psql('postgres', "DELETE FROM long; $scan_any"),
 	'(0,2)', 'one that somebody can still see is found');
 $reader->quit;
+
+# Another table access method can have offsets that no heap has.
+my $last = $node->safe_psql('postgres', 'SHOW block_size') / 4;
+
+$node->safe_psql(
+	'postgres', q{
+	CREATE FUNCTION add_entry(regclass, anyelement, tid) RETURNS void LANGUAGE c AS 'fasthash', 'fasthash_test_insert';
+	CREATE TABLE other (k int);
+	CREATE INDEX other_k ON other USING fasthash (k)});
+like(
+	($node->psql('postgres', "SELECT add_entry('other_k', 1, '(0,$_)')"))[2],
+	$_ == $last ? qr/\A\z/ : qr/cannot hold the address \(0,$_\)/,
+	"offset $_") for $last, $last + 1, 65535;
+is($node->safe_psql('postgres', "SELECT entries FROM fasthash_stats('other_k')"),
+	1, 'the highest is stored');
 
 done_testing();

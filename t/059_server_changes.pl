@@ -10,7 +10,8 @@ use IndexFile;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = new_primary('main', 'jit = off', 'wal_level = logical', 'client_min_messages = warning');
+my $node = new_primary('main', 'jit = off', 'wal_level = logical',
+	'client_min_messages = warning');
 
 sub query
 {
@@ -23,7 +24,8 @@ sub query
 sub outcome
 {
 	my ($sql) = @_;
-	my (undef, $output, $error) = $node->psql('postgres', "\\set VERBOSITY sqlstate\n$sql");
+	my (undef, $output, $error) =
+	  $node->psql('postgres', "\\set VERBOSITY sqlstate\n$sql");
 
 	return $error =~ /ERROR:  (\w+)/ ? $1 : $output;
 }
@@ -31,7 +33,8 @@ sub outcome
 query('CREATE EXTENSION pageinspect; CREATE EXTENSION pg_buffercache');
 
 {
-	query('CREATE TABLE waited (k int); CREATE UNIQUE INDEX ON waited USING fasthash (k)');
+	query(
+		'CREATE TABLE waited (k int); CREATE UNIQUE INDEX ON waited USING fasthash (k)');
 	my $rival = $node->background_psql('postgres');
 	$rival->query_safe('BEGIN; INSERT INTO waited VALUES (1)');
 	my $waiter = start_session($node, 'INSERT INTO waited VALUES (1)');
@@ -39,7 +42,8 @@ query('CREATE EXTENSION pageinspect; CREATE EXTENSION pg_buffercache');
 	wait_for_event($waiter, "wait_event = 'transactionid'");
 	ok( $node->poll_query_until(
 			'postgres',
-			"SELECT sum(pinning_backends) = 0 FROM pg_buffercache WHERE relfilenode = pg_relation_filenode('waited')"),
+			"SELECT sum(pinning_backends) = 0 FROM pg_buffercache WHERE relfilenode = pg_relation_filenode('waited')"
+		),
 		'an insert that waits for a rival pins no page of the table');
 	$_->quit for $rival, $waiter->{psql};
 }
@@ -55,18 +59,22 @@ query('CREATE EXTENSION pageinspect; CREATE EXTENSION pg_buffercache');
 
 	catch_up($node, $standby);
 	$standby->stop;
-	my $file = IndexFile->load($standby->data_dir . '/' . query("SELECT pg_relation_filepath('linked_k')"));
+	my $file = IndexFile->load(
+		$standby->data_dir . '/' . query("SELECT pg_relation_filepath('linked_k')"));
 	$file->set($_, next => $_) for $file->blocks_of_kind('bucket');
 	$file->save;
 	$standby->start;
 
 	like(
-		($standby->psql('postgres', 'SET enable_seqscan = off; SELECT * FROM linked WHERE k = 1'))[2],
+		(   $standby->psql(
+				'postgres', 'SET enable_seqscan = off; SELECT * FROM linked WHERE k = 1')
+		)[2],
 		qr/index "linked_k" is corrupted/,
 		'a standby reports a page that links to itself');
 	query('INSERT INTO linked VALUES (1)');
 	catch_up($node, $standby);
-	is($standby->safe_psql('postgres', 'SELECT count(*) FROM linked'), 2, 'and goes on to replay that page');
+	is($standby->safe_psql('postgres', 'SELECT count(*) FROM linked'),
+		2, 'and goes on to replay that page');
 	$standby->stop;
 }
 
@@ -77,7 +85,9 @@ if (query('SHOW server_version_num') < 190000)
 }
 
 # Scans tell by the LSN that a leaf has changed, also in an unlogged index.
-query('CREATE UNLOGGED TABLE unlogged (k int); CREATE INDEX unlogged_k ON unlogged USING fastbtree (k)');
+query(
+	'CREATE UNLOGGED TABLE unlogged (k int); CREATE INDEX unlogged_k ON unlogged USING fastbtree (k)'
+);
 for my $rows (5000, 300, 1)
 {
 	is( query(
@@ -101,7 +111,8 @@ sub same_as_btree
 	for my $kind (all_kinds())
 	{
 		query('DROP TABLE IF EXISTS t, child');
-		is(outcome(settings_of($kind) . $script =~ s/METHOD/${\ method_of($kind)}/gr), $expected, "$kind: $name");
+		is(outcome(settings_of($kind) . $script =~ s/METHOD/${\ method_of($kind)}/gr),
+			$expected, "$kind: $name");
 	}
 }
 
@@ -110,8 +121,11 @@ my $periods = q{
 	CREATE TABLE t (id int, r int4range, length int GENERATED ALWAYS AS (upper(r) - lower(r)) STORED, v int);
 	CREATE UNIQUE INDEX ON t USING METHOD (id, length);
 	INSERT INTO t (id, r) SELECT g, '[0, 10)' FROM generate_series(1, 100) g;};
-same_as_btree('FOR PORTION OF finds a duplicate that it would go on to delete', 23505,
-	"$periods INSERT INTO t (id, r) VALUES (100, '[4, 9)'); DELETE FROM t FOR PORTION OF r FROM 5 TO 20");
+same_as_btree(
+	'FOR PORTION OF finds a duplicate that it would go on to delete',
+	23505,
+	"$periods INSERT INTO t (id, r) VALUES (100, '[4, 9)'); DELETE FROM t FOR PORTION OF r FROM 5 TO 20"
+);
 same_as_btree(
 	'and indexes the rows that it leaves', '300|100',
 	"$periods UPDATE t FOR PORTION OF r FROM 1 TO 4 SET v = 1; SET enable_seqscan = off;
@@ -136,10 +150,13 @@ my $parents = qq{
 	SET fasthash.batch_scope = transaction;
 	BEGIN;
 	INSERT INTO t SELECT $key FROM generate_series(1, 99) n, LATERAL (SELECT n * 37 % 100 AS g) s;};
-same_as_btree('a foreign key finds parents that wait', 99,
-	"$parents INSERT INTO child SELECT $key FROM generate_series(1, 99) g; COMMIT; SELECT count(*) FROM child");
-same_as_btree('and none that only has the hash', 23503,
-	"$parents INSERT INTO child SELECT $key FROM generate_series(99, 100) g");
+same_as_btree(
+	'a foreign key finds parents that wait',
+	99,
+	"$parents INSERT INTO child SELECT $key FROM generate_series(1, 99) g; COMMIT; SELECT count(*) FROM child"
+);
+same_as_btree('and none that only has the hash',
+	23503, "$parents INSERT INTO child SELECT $key FROM generate_series(99, 100) g");
 
 same_as_btree(
 	'SPLIT and MERGE PARTITION keep every row indexed', "1000\n1000",
@@ -176,27 +193,38 @@ for my $kind (all_kinds())
 
 	wait_for_event($repack, "wait_event = 'relation'");
 	$writer->query_safe("$changes CREATE TABLE model AS TABLE t; COMMIT");
-	is($repack->{psql}->query_safe('SELECT ' . counter('batch_entries')), 0, "$kind: REPACK CONCURRENTLY ends, unbatched");
-	is(query('(TABLE t EXCEPT ALL TABLE model) UNION ALL (TABLE model EXCEPT ALL TABLE t)'), '', 'with the right rows');
+	is($repack->{psql}->query_safe('SELECT ' . counter('batch_entries')),
+		0, "$kind: REPACK CONCURRENTLY ends, unbatched");
+	is( query(
+			'(TABLE t EXCEPT ALL TABLE model) UNION ALL (TABLE model EXCEPT ALL TABLE t)'
+		),
+		'',
+		'with the right rows');
 	is(check_index($node, 't_v'), 234, 'all of them indexed');
 	$_->quit for $writer, $repack->{psql};
 }
 
 # A subscriber tells a row that it has deleted from one that has only the hash.
 {
-	my $subscriber = new_primary('subscriber', 'wal_level = logical', 'track_commit_timestamp = on');
-	my $table = 'CREATE TABLE copied (k timestamp PRIMARY KEY WITH (method = fasthash), v int);';
+	my $subscriber =
+	  new_primary('subscriber', 'wal_level = logical', 'track_commit_timestamp = on');
+	my $table =
+	  'CREATE TABLE copied (k timestamp PRIMARY KEY WITH (method = fasthash), v int);';
 
-	query("$table INSERT INTO copied SELECT $key FROM generate_series(1, 2) g; CREATE PUBLICATION p FOR TABLE copied");
+	query(
+		"$table INSERT INTO copied SELECT $key FROM generate_series(1, 2) g; CREATE PUBLICATION p FOR TABLE copied"
+	);
 	$subscriber->safe_psql(
 		'postgres', qq{
 		$table INSERT INTO copied SELECT $key FROM generate_series(1, 1) g;
 		CREATE SUBSCRIPTION s CONNECTION '${\ $node->connstr} dbname=postgres' PUBLICATION p
 		WITH (copy_data = off, retain_dead_tuples = on)});
 	$subscriber->poll_query_until('postgres',
-		"SELECT xmin IS NOT NULL FROM pg_replication_slots WHERE slot_name = 'pg_conflict_detection'");
+		"SELECT xmin IS NOT NULL FROM pg_replication_slots WHERE slot_name = 'pg_conflict_detection'"
+	);
 	$subscriber->safe_psql('postgres', 'ALTER SUBSCRIPTION s DISABLE');
-	$subscriber->poll_query_until('postgres', 'SELECT pid IS NULL FROM pg_stat_subscription');
+	$subscriber->poll_query_until('postgres',
+		'SELECT pid IS NULL FROM pg_stat_subscription');
 	query('UPDATE copied SET v = 1');
 	$subscriber->safe_psql('postgres', 'DELETE FROM copied; ALTER SUBSCRIPTION s ENABLE');
 	$node->wait_for_catchup('s');

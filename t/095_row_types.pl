@@ -174,6 +174,40 @@ $standby->stop;
 unseen($add =~ s/ z / w /r, 'ALTER TYPE pair DROP ATTRIBUTE w');
 index_is_right('a field that came and went');
 
+# The server lets a field change if the index does not name its row type.
+my $has_icu =
+  sql("SELECT count(*) > 0 FROM pg_collation WHERE collprovider = 'i'") eq 't';
+my %retypings = (
+	'the type of a field' =>
+	  [ '(as_row(a))', 'ALTER TYPE result ALTER ATTRIBUTE a TYPE numeric' ],
+	'the type of a column' => [ '((source.*))', 'ALTER TABLE source ALTER b TYPE bpchar' ]
+);
+$retypings{'a collation'} = [
+	'((source.*))', q{
+	CREATE COLLATION ci (provider = icu, locale = '@colStrength=secondary', deterministic = false);
+	ALTER TABLE source ALTER b TYPE text COLLATE ci}
+] if $has_icu;
+foreach my $name (sort keys %retypings)
+{
+	my ($key, $change) = @{ $retypings{$name} };
+	my $retyped = qq{
+		BEGIN;
+		CREATE TYPE result AS (a int);
+		CREATE FUNCTION as_row(a int) RETURNS result IMMUTABLE LANGUAGE sql AS 'SELECT ROW(a)::public.result';
+		CREATE TABLE source AS SELECT 1 AS a, 'x ' AS b;
+		CREATE UNIQUE INDEX retyped ON source USING fasthash ($key);
+		$change;};
+
+	like(
+		run("$retyped INSERT INTO source TABLE source"),
+		qr/\A[^\n]*a row type in index "retyped" has changed/,
+		"$name is noticed");
+	like(
+		run("$retyped REINDEX TABLE source; INSERT INTO source TABLE source"),
+		qr/\A[^\n]*duplicate key/,
+		'and REINDEX mends it');
+}
+
 # Files: one as 1.1 wrote them, without a shape, and the frozen one.
 sql(    slurp_file('t/data/row_shape/tables.sql')
 	  . 'SET fasthash.debug_seed = 1; REINDEX TABLE shaped;'

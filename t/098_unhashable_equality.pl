@@ -62,10 +62,23 @@ like(
 
 # Make the index that 1.1 made.
 my $hashes = "UPDATE pg_operator SET oprcanhash = %s WHERE oprleft = 'word'::regtype;";
-my $wrong = sprintf "CREATE TABLE w (k word); $hashes $unique (k); $hashes", 'true',
-  'false';
+my $wrong =
+  sprintf
+  "CREATE TABLE w (k word); INSERT INTO w VALUES ('Bob'); $hashes $unique (k); $hashes",
+  'true', 'false';
 is(try_out("$wrong SELECT index, type, certain FROM fasthash_suspect_indexes()"),
 	'i|word|t', 'an existing index is listed');
 like(try_out("$wrong SELECT fasthash_verify('i')"), $unhashable, 'and does not verify');
+
+is(try_out("$wrong SET enable_seqscan = off; SELECT k FROM w WHERE k = 'bob'"),
+	'Bob', 'no query relies on it');
+like(try_out("$wrong INSERT INTO w VALUES ('bob')"),
+	$unhashable, 'it lets no duplicate in');
+is( try_out(
+		$wrong =~ s/UNIQUE //r
+		  . "INSERT INTO w VALUES ('bob'); SET enable_seqscan = off; SELECT count(*) FROM w WHERE k = 'BOB'"
+	),
+	2,
+	'and takes entries if it is not unique');
 
 done_testing();

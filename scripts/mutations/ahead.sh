@@ -17,3 +17,5 @@ mutation leaf-announced-under-lock 067 btree/announce.c \
 	'(void) fx_announce(index, leaf); _bt_relbuf(index, buffer);'
 mutation queued-rows-unverified 067 hash/verify.c \
 	'shorten_queue(state, snapshot, 0);' ''
+mutation missing-block-announced 067 hash/bucket/announce.c \
+	'fh_slot_block(meta, level, fh_slot_of(number))' 'fh_slot_block(meta, level, fh_slot_of(number)) + RELSEG_SIZE'

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 #
 # Mutations of src/hash, for scripts/mutate.
 
@@ -34,7 +34,7 @@ mutation counting-waits 061 hash/bucket/counter.c \
 mutation growth-ignores-cancel 063 hash/bucket/counter.c \
 	'CHECK_FOR_INTERRUPTS();' ''
 mutation link-locked-unchecked 064 hash/storage/link.c \
-	'!RecoveryInProgress() ||' ''
+	'!RecoveryInProgress() || fx_must_not_lock_again(buffer)' 'false'
 mutation stale-metapage-trusted 069 hash/storage/link.c \
 	'fh_head(page)->owner == number &&' ''
 mutation shed-against-the-table 069 hash/bucket/shed.c \
@@ -153,7 +153,7 @@ mutation bucket-before-buffer-page buffer_options hash/storage/link.c \
 mutation metapage-after-bitmap hash_inspect hash/storage/overflow.c \
 	'memcpy(copy, BufferGetPage(bitmap), BLCKSZ);' \
 	'memcpy(copy, BufferGetPage(bitmap), BLCKSZ); fh_refresh_meta(index);'
-mutation build-sees-one-snapshot hash_build_versions hash/build/collect.c \
+((major >= 19)) || mutation build-sees-one-snapshot hash_build_versions hash/build/collect.c \
 	'heap, SnapshotAny,' 'heap, GetActiveSnapshot(),'
 mutation cleared-rows-kept unique_reuse hash/rows/unique.c \
 	'check->cleared.count = check->dead.count = 0;' 'check->dead.count = 0;'
@@ -165,3 +165,16 @@ mutation dead-rows-toast-read 058 hash/rows/row.c \
 	'!toast_may_be_gone(reader)' 'true'
 mutation pin-kept-while-waiting 059 hash/rows/row.c \
 	$'table_index_fetch_end(reader->fetch);\n\tcaller' 'caller'
+mutation other-hashes-decoded hash_packed hash/bucket/lookup.c \
+	' || fh_list_hash(page, number + 1) != fh_list_hash(page, number)' ''
+mutation repacked-at-each-insert hash_effort hash/bucket/append.c \
+	'fx_assert_page_locked(bucket, BUFFER_LOCK_EXCLUSIVE);' \
+	'if (fh_head(BufferGetPage(bucket))->nlisted > 0)
+	{ FhBucket b = {0}; fh_bucket_load(index, bucket, &b); fh_bucket_store(index, &b); fh_bucket_release(&b); }'
+mutation marks-outlive-thinning hash_packed hash/format/layout.c \
+	$'finish_draft(&draft);\n}' \
+	'finish_draft(&draft); memcpy(fh_list_marks(copy), fh_list_marks(page), (draft.nlisted + 7) / 8); }'
+mutation thinned-list-grows hash_packed hash/format/layout.c \
+	'fh_list_code(list->bytes)' '(FhListCode) {fh_list_code(list->bytes).offset_bits, 30}'
+mutation any-address-stored 058 hash/insert.c \
+	'fh_check_row_address(rel, tid);' ''

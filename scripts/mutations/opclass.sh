@@ -25,3 +25,11 @@ mutation catalog-mirror-not-upgraded 086 opclass/mirror.c \
 	'mirror.schema == PG_CATALOG_NAMESPACE' 'false'
 mutation catalog-view-not-upgraded 086 ddl/command.c \
 	'fx_allow_catalog_view(command);' ''
+mutation wrong-index-scanned 098 base/planner.c \
+	'fx_is_sound(index, fx_state_get(index, method))' 'true'
+mutation wrong-index-enforces 098 hash/insert.c \
+	'fx_check_enforceable(rel, &index.state->base);' ''
+mutation field-types-unrecorded 095 opclass/rowshape.c \
+	'add_to_digest(walk, type);' ';'
+mutation field-collations-unrecorded 095 opclass/rowshape.c \
+	'!get_collation_isdeterministic(collation)' 'false'

@@ -61,3 +61,13 @@ mutation copy-not-redirected 029 module.c \
 	'fb_accelerate_copy(fx_table_being_copied());' ''
 mutation copy-not-recognized 029 batch/statement.c \
 	'context != TopTransactionContext' 'true'
+
+# Apply makes a new IndexInfo for each row, so no single test keeps it from batching.
+mutation apply-batched 029 hash/insert.c \
+	'if (fx_writer_is_starting(writer) ||' \
+	'extern bool IsLogicalWorker(void);
+	static FxStatement none;
+	if (IsLogicalWorker() && writer->write.info->ii_Context != TopTransactionContext)
+		*writer = (FxWriter) {writer->write, FX_DIRECT_ENTRIES, {FX_BATCH, FX_BATCH}},
+			writer->write.state = state, writer->write.statement = &none;
+	if (fx_writer_is_starting(writer) ||'

@@ -18,7 +18,7 @@ mutation key-changed-by-trigger-batched batch_updates batch/facts.c \
 mutation deferrable-key-batched batch_updates batch/policy.c \
 	'if (!write->index->rd_index->indimmediate)' 'if (false)'
 mutation invalid-index-trusted batch_update_build batch/policy.c \
-	'unchanged && !write->index->rd_index->indisvalid' 'false'
+	'facts->unchanged && !write->index->rd_index->indisvalid' 'false'
 
 # Inserts and updates in one statement
 mutation update-after-checked-insert-unchecked batch_updates batch/writer.c \

@@ -20,6 +20,7 @@
 #include "btree/fastbtree.h"
 #include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
+#include "ddl/managed.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -46,6 +47,7 @@ typedef struct FxTable
 	Relation	named;			/* by the statement: itself, or an ancestor */
 	Relation	heap;
 	List	   *indexes;
+	bool		managed;		/* by another extension */
 } FxTable;
 
 bool		fx_loaded_by_command = false;
@@ -74,25 +76,42 @@ key_columns(Relation index)
 	return fx_key_columns(info);
 }
 
-/* Take ON CONFLICT to name the primary key, or else the oldest unique index. */
-static void
-describe_upsert(const FxTable *table, Relation index, FxFacts *facts)
+/* Take ON CONFLICT to name the columns of the primary key, or else of the oldest unique index. */
+static Relation
+choose_arbiter(const FxTable *table)
 {
 	Relation	arbiter = NULL;
 	ListCell   *cell;
 
 	foreach(cell, table->indexes)
 	{
-		Relation	other = lfirst(cell);
-		Form_pg_index form = other->rd_index;
+		Form_pg_index form = ((Relation) lfirst(cell))->rd_index;
 
 		if (form->indisprimary || (arbiter == NULL && form->indisunique && form->indimmediate && form->indisvalid))
-			arbiter = other;
-		facts->has_exclusion |= form->indisexclusion;
-		facts->has_core_unique |= form->indisunique && fx_method_of(other) == NULL &&
+			arbiter = lfirst(cell);
+	}
+	return arbiter;
+}
+
+static void
+describe_upsert(const FxTable *table, Relation index, FxFacts *facts)
+{
+	Relation	arbiter = choose_arbiter(table);
+	ListCell   *cell;
+
+	/* Each unique index on those columns is an arbiter. */
+	facts->is_arbiter = arbiter != NULL && bms_equal(key_columns(index), key_columns(arbiter)) &&
+		equal(stored_expressions(index, Anum_pg_index_indexprs), stored_expressions(arbiter, Anum_pg_index_indexprs)) &&
+		equal(stored_expressions(index, Anum_pg_index_indpred), stored_expressions(arbiter, Anum_pg_index_indpred));
+
+	foreach(cell, table->indexes)
+	{
+		Relation	other = lfirst(cell);
+
+		facts->has_exclusion |= other->rd_index->indisexclusion;
+		facts->has_core_unique |= other->rd_index->indisunique && fx_method_of(other) == NULL &&
 			fb_obstacle_to_accelerating(table->heap, other) != FX_NO_OBSTACLE;
 	}
-	facts->is_arbiter = index == arbiter;
 }
 
 /* Return the facts of a large statement.  An upsert or UPDATE assigns to no column of the index. */
@@ -122,7 +141,7 @@ describe_command(const FxTable *table, Relation index, FxCommand command)
 static FxObstacle
 first_obstacle(const FxTable *table, Relation index, FxCommand command)
 {
-	FxObstacle	obstacle = fx_obstacle_before_policy(table->heap, index);
+	FxObstacle	obstacle = table->managed ? FX_MANAGED_TABLE : fx_obstacle_before_policy(table->heap, index);
 	FxWrite		write = {.index = index,.heap = table->heap};
 	FxFacts		facts;
 	bool		check_keys;
@@ -248,6 +267,7 @@ put_table(ReturnSetInfo *result, Relation named, Oid relid)
 		return;
 
 	check_readable(table.heap);
+	table.managed = fx_managing_extension(table.heap) != NULL;
 	foreach(cell, table.heap->rd_rel->relkind == RELKIND_RELATION ? RelationGetIndexList(table.heap) : NIL)
 		table.indexes = lappend(table.indexes, index_open(lfirst_oid(cell), AccessShareLock));
 	foreach(cell, table.indexes)

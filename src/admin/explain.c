@@ -20,7 +20,8 @@
 static bool
 writes_to(const ModifyTableState *node, const ResultRelInfo *target)
 {
-	return target == node->rootResultRelInfo || target->ri_RootResultRelInfo == node->rootResultRelInfo;
+	return target != NULL &&
+		(target == node->rootResultRelInfo || target->ri_RootResultRelInfo == node->rootResultRelInfo);
 }
 
 static void
@@ -70,7 +71,8 @@ fx_explain_batches(PlanState *node, ExplainState *es)
 	{
 		FxReport   *report = lfirst(cell);
 
-		if (report->batched && writes_to((ModifyTableState *) node, fx_statement_target(statement, report->info)))
+		if (report->batched_for != NULL &&
+			writes_to((ModifyTableState *) node, fx_statement_target(statement, report->batched_for)))
 			batched = lappend(batched, report);
 	}
 	if (batched == NIL)

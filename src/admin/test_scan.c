@@ -1,9 +1,9 @@
 /*-------------------------------------------------------------------------
  *
  * test_scan.c
- *	  An index scan as other extensions make it, only in builds with FASTHASH_FAULTS.
+ *	  Scans and inserts as other extensions make them, only in builds with FASTHASH_FAULTS.
  *
- * No script declares the function; the tests do so themselves.
+ * No script declares the functions; the tests do so themselves.
  *
  *-------------------------------------------------------------------------
  */
@@ -13,6 +13,7 @@
 
 #include "access/table.h"
 #include "access/tableam.h"
+#include "catalog/index.h"
 #include "compat/compat.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
@@ -21,6 +22,7 @@
 #include "utils/tuplestore.h"
 
 PG_FUNCTION_INFO_V1(fasthash_test_scan);
+PG_FUNCTION_INFO_V1(fasthash_test_insert);
 
 static Snapshot
 snapshot_named(const char *name)
@@ -63,6 +65,22 @@ fasthash_test_scan(PG_FUNCTION_ARGS)
 	table_close(heap, AccessShareLock);
 	index_close(index, AccessShareLock);
 	return (Datum) 0;
+}
+
+/* fasthash_test_insert(index regclass, key anyelement, row tid) adds an entry to an index of one column. */
+Datum
+fasthash_test_insert(PG_FUNCTION_ARGS)
+{
+	Relation	index = index_open(PG_GETARG_OID(0), RowExclusiveLock);
+	Relation	heap = table_open(index->rd_index->indrelid, RowExclusiveLock);
+	Datum		key = PG_GETARG_DATUM(1);
+	bool		isnull = false;
+
+	index_insert(index, &key, &isnull, (ItemPointer) PG_GETARG_POINTER(2), heap, UNIQUE_CHECK_NO, false,
+				 BuildIndexInfo(index));
+	table_close(heap, NoLock);
+	index_close(index, NoLock);
+	PG_RETURN_VOID();
 }
 
 #endif							/* FASTHASH_FAULTS */

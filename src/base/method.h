@@ -68,6 +68,7 @@ extern void fx_check_new_index(Relation heap, Relation index,
 							   struct IndexInfo *info);
 
 /* equality.c */
+extern bool fx_has_right_equality(Relation index);
 extern void fx_check_equality(Relation index, int level);
 extern void fx_verify_equality(Relation index);
 extern void fx_warn_of_suspect_indexes(const FxMethod *method, Oid type);

@@ -14,6 +14,7 @@
 #include "access/genam.h"
 #include "access/transam.h"
 #include "base/planner.h"
+#include "base/state.h"
 #include "utils/lsyscache.h"
 
 /*
@@ -80,20 +81,22 @@ fx_describe_uniqueness(PlannerInfo *root, const IndexOptInfo *info, Relation ind
 }
 
 /*
- * If the index is ours, have its method amend info, and return any further
- * descriptions.
+ * If the index is ours, have its method amend info, and append any further
+ * descriptions to *added.  Returns false if the planner must not rely on the index.
  */
-static List *
-describe_index(PlannerInfo *root, IndexOptInfo *info)
+static bool
+describe_index(PlannerInfo *root, IndexOptInfo *info, List **added)
 {
 	/* The planner holds a lock already. */
 	Relation	index = index_open(info->indexoid, NoLock);
 	const FxMethod *method = fx_method_of(index);
-	List	   *added = method ? method->describe(root, info, index) : NIL;
+	bool		usable = method == NULL || fx_is_sound(index, fx_state_get(index, method));
 
+	if (method != NULL && usable)
+		*added = list_concat(*added, method->describe(root, info, index));
 	index_close(index, NoLock);
 
-	return added;
+	return usable;
 }
 
 /* Have each method describe its indexes of a table that the planner has just read. */
@@ -107,8 +110,8 @@ fx_describe_indexes(PlannerInfo *root, RelOptInfo *rel)
 	{
 		IndexOptInfo *info = lfirst_node(IndexOptInfo, cell);
 
-		if (info->relam >= FirstNormalObjectId && !info->hypothetical)
-			added = list_concat(added, describe_index(root, info));
+		if (info->relam >= FirstNormalObjectId && !info->hypothetical && !describe_index(root, info, &added))
+			rel->indexlist = foreach_delete_current(rel->indexlist, cell);
 	}
 	if (added != NIL)
 		rel->indexlist = list_concat(rel->indexlist, added);

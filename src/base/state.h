@@ -48,6 +48,7 @@ typedef struct FxState
 	const FxMethod *method;
 	struct FxEntries *pending;	/* entries not yet written, or NULL */
 	int			small_flushes;	/* batches in a row that were cut short */
+	bool		sound;			/* it is known to compare as its types do */
 	FxTransactionState transaction;
 	FxObstacles obstacles;
 	FxFlushTotals totals;
@@ -60,5 +61,23 @@ extern FxState *fx_state_get(Relation index, const FxMethod *method);
 extern void fx_state_reset(Relation index);
 extern void fx_state_note_invalidation(Oid relid);
 extern void fx_state_forget_dropped(void);
+
+/* Does one of our indexes have its types' equality?  One that an old release has built may not. */
+static inline bool
+fx_is_sound(Relation index, FxState *state)
+{
+	if (unlikely(!state->sound))
+		state->sound = fx_has_right_equality(index);
+	return state->sound;
+}
+
+/* Refuse a new entry, if the index is to enforce a constraint and cannot. */
+static inline void
+fx_check_enforceable(Relation index, FxState *state)
+{
+	if (unlikely(!state->sound) && (index->rd_index->indisunique || index->rd_index->indisexclusion) &&
+		!fx_is_sound(index, state))
+		fx_check_equality(index, ERROR);
+}
 
 #endif							/* FX_STATE_H */

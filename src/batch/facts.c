@@ -77,7 +77,10 @@ fx_gather_facts(FxWrite *write, bool unchanged, FxFacts *facts)
 	bool		updates_key;
 	ResultRelInfo *target;
 
-	*facts = (FxFacts) {.kind = FX_UNKNOWN_PLAN,.unchanged = unchanged};
+	*facts = (FxFacts)
+	{
+		.kind = FX_UNKNOWN_PLAN,.unchanged = unchanged
+	};
 	if (statement == NULL || (statement->kind == FX_COPY_FROM && statement->copy == NULL))
 		return;
 

@@ -18,6 +18,9 @@ const FxObstacleInfo fx_obstacles[] = {
 		"It is not ready for entries.",
 		"REINDEX it, unless it is being built just now."
 	},
+	[FX_MANAGED_TABLE] = {
+		"Another extension writes its table's rows."
+	},
 	[FX_SYSTEM_TABLE] = {
 		"It belongs to a catalog or a TOAST table."
 	},

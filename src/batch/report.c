@@ -54,11 +54,15 @@ fx_report_decision(const FxWrite *write, bool batched)
 		MemoryContext caller = MemoryContextSwitchTo(statement->context);
 
 		report = palloc(sizeof(FxReport));
-		*report = (FxReport) {RelationGetRelid(write->index), write->info, write->state, false, totals_now(write->state)};
+		*report = (FxReport)
+		{
+			RelationGetRelid(write->index), NULL, write->state, totals_now(write->state)
+		};
 		statement->reports = lappend(statement->reports, report);
 		MemoryContextSwitchTo(caller);
 	}
-	report->batched |= batched;
+	if (batched && report->batched_for == NULL)
+		report->batched_for = write->info;
 }
 
 /* Return what has been batched and flushed since the report was made. */

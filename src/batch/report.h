@@ -14,9 +14,8 @@
 typedef struct FxReport
 {
 	Oid			index;
-	const IndexInfo *info;		/* the one that it was asked about */
+	const IndexInfo *batched_for;	/* the first that batches it, or NULL */
 	const FxState *state;
-	bool		batched;
 	FxFlushTotals before;
 } FxReport;
 

@@ -61,7 +61,10 @@ attach_state(FbInserter *inserter, Relation index)
 {
 	FbState    *state = fb_ready_state(index);
 
-	/* Before 19, only a regular read tells the buffer manager that the leaf is in use. */
+	/*
+	 * Before 19, only a regular read tells the buffer manager that the leaf
+	 * is in use.
+	 */
 	state->cache.buffer = InvalidBuffer;
 	memset(&state->deletion, 0, sizeof(state->deletion));
 
@@ -74,6 +77,8 @@ attach_state(FbInserter *inserter, Relation index)
 		fb_cache_forget_leaf(&state->cache);
 		inserter->unsupported = fb_has_old_format(index);
 	}
+	else
+		fx_check_enforceable(index, &state->base);
 
 	if (!inserter->unsupported)
 		inserter->state = state;

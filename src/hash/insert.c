@@ -63,6 +63,8 @@ fh_insert(Relation rel, Datum *values, bool *isnull, ItemPointer tid,
 	bool		unique = true;
 
 	fh_open(&index, rel, heap);
+	fh_check_row_address(rel, tid);
+	fx_check_enforceable(rel, &index.state->base);
 	index.updating = unchanged;
 	entry.hash = fh_hash_key(rel, fh_hashing(&index.state->meta), values, isnull);
 	fh_check_row_shape(&index);

@@ -319,6 +319,20 @@ examine_column(Oid index, int position, const FxMethod *method, FxColumn *column
 	return true;
 }
 
+/* Is an index free of certain problems? */
+bool
+fx_has_right_equality(Relation index)
+{
+	FxColumn	column;
+
+	for (int i = 0; examine_column(RelationGetRelid(index), i, fx_method_of(index), &column); i++)
+	{
+		if (column.problem != NULL && column.certain)
+			return false;
+	}
+	return true;
+}
+
 /* Report certain problems at level and with code, and if asked warn of the others. */
 static void
 report_problems(Relation index, int level, int code, bool also_uncertain)
@@ -339,7 +353,7 @@ report_problems(Relation index, int level, int code, bool also_uncertain)
 	}
 }
 
-/* Report, as an ERROR or a WARNING, that an index being built would be wrong. */
+/* Report, as an ERROR or a WARNING, that an index is or would be wrong. */
 void
 fx_check_equality(Relation index, int level)
 {

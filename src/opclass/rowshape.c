@@ -8,10 +8,11 @@
  * records the shape of its row types when it is built, and is refused once they
  * have another.  That holds whoever made the change, and however.
  *
- * The shape is a digest of the numbers of the fields that exist, at any depth.
- * Those numbers are never reused, and pg_upgrade keeps them.  The types of the
- * fields are left out: the server refuses to change them while an index has the
- * row type.  How the digest is computed is part of the disk format.
+ * The shape is a digest of the fields that exist, at any depth: their numbers, which
+ * are never reused, their types, and their collations if those bear on equality.
+ * The server lets the last two change under an index that has the row type only as
+ * the result of a function, or as a whole row.  pg_upgrade keeps all that goes in.
+ * How the digest is computed is part of the disk format.
  *
  *-------------------------------------------------------------------------
  */
@@ -37,12 +38,23 @@ typedef struct FxShapeWalk
 } FxShapeWalk;
 
 static void
-add_to_digest(FxShapeWalk *walk, int number)
+add_to_digest(FxShapeWalk *walk, uint32 number)
 {
-	walk->digest = (walk->digest ^ (uint64) number) * DIGEST_PRIME;
+	walk->digest = (walk->digest ^ number) * DIGEST_PRIME;
 }
 
-/* Digest the row type that a type is or contains, if any. */
+/* A collation's OID does not survive pg_upgrade, so take its name. */
+static void
+add_collation(FxShapeWalk *walk, Oid collation)
+{
+	if (OidIsValid(collation) && !get_collation_isdeterministic(collation))
+	{
+		for (const char *name = get_collation_name(collation); *name != '\0'; name++)
+			add_to_digest(walk, (unsigned char) *name);
+	}
+}
+
+/* Digest a type, and all that it contains. */
 static void
 walk_type(FxShapeWalk *walk, Oid type)
 {
@@ -71,11 +83,14 @@ walk_type(FxShapeWalk *walk, Oid type)
 			{
 				add_to_digest(walk, i + 1);
 				walk_type(walk, TupleDescAttr(fields, i)->atttypid);
+				add_collation(walk, TupleDescAttr(fields, i)->attcollation);
 			}
 		}
 		add_to_digest(walk, 0);
 		ReleaseTupleDesc(fields);
 	}
+	else
+		add_to_digest(walk, type);
 }
 
 static uint64
@@ -121,7 +136,7 @@ fx_check_row_shape(Relation index, uint64 shape, uint64 *checked_at)
 				(errcode(ERRCODE_INDEX_CORRUPTED),
 				 errmsg("a row type in index \"%s\" has changed since the index was built",
 						RelationGetRelationName(index)),
-				 errdetail("Adding or dropping a field changes the hash of every value."),
+				 errdetail("Adding, dropping or changing a field changes the hash of every value."),
 				 errhint("REINDEX the index.")));
 	*checked_at = now;
 }

@@ -215,8 +215,7 @@ leaf_needs_merge(const FhTree *tree, Page page, int count)
 
 /*
  * Lay out on page all TIDs of a locked leaf, and the first of count sorted new
- * entries for it.  Returns how many of those, or 0 if no more fit than could be
- * appended.
+ * entries for it.  Returns how many of those, which may be none.
  */
 static int
 merge_with_leaf(const FhTree *tree, Buffer buffer, const FhEntry *entries, int count, Page page)

@@ -35,6 +35,7 @@ collect_row(Relation index, ItemPointer tid, Datum *values, bool *isnull,
 	MemoryContext caller = MemoryContextSwitchTo(collector->scratch);
 	FhEntry    *entry = &collector->entries[collector->count++];
 
+	fh_check_row_address(index, tid);
 	entry->hash = fh_hash_key(index, collector->hashing, values, isnull);
 	entry->tid = *tid;
 	entry->marked = entry->doomed = false;

@@ -9,6 +9,7 @@
 #define FH_ENTRY_H
 
 #include "hash/format/format.h"
+#include "utils/rel.h"
 
 typedef struct FhEntry
 {
@@ -54,6 +55,18 @@ fh_is_row(FhTid tid)
 {
 	return OffsetNumberIsValid((OffsetNumber) tid) &&
 		BlockNumberIsValid((BlockNumber) (tid >> 16));
+}
+
+/* Refuse the address of a new row, if no heap could have it.  We would take it for damage. */
+static inline void
+fh_check_row_address(Relation index, const ItemPointerData *tid)
+{
+	if (unlikely(!fh_is_row(fh_tid_pack(tid))))
+		ereport(ERROR,
+				(errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				 errmsg("fasthash index \"%s\" cannot hold the address (%u,%u)", RelationGetRelationName(index),
+						ItemPointerGetBlockNumberNoCheck(tid), ItemPointerGetOffsetNumberNoCheck(tid)),
+				 errhint("Use a btree for tables of this access method.")));
 }
 
 static inline FhEntry

@@ -71,7 +71,8 @@
 
 /*
  * The keys hold row types; see row_shape.  This is an extra, as a reader that
- * ignores it reads and writes the same entries.
+ * ignores it reads and writes the same entries.  What such a reader writes while
+ * the types have another shape is wrong, as it would be without the record.
  */
 #define FH_EXTRA_ROW_SHAPE	0x0001
 
@@ -212,7 +213,7 @@ typedef struct FhListItem
 
 /*
  * A posting tree holds all TIDs of one hash.  An inner page divides its range
- * of TIDs among its children, in order.  A leaf holds its TIDs in any order.
+ * of TIDs among its children, in order.  A leaf's plain TIDs are in no order.
  */
 typedef struct FhBranch
 {

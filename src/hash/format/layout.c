@@ -206,6 +206,8 @@ fh_copy_without_doomed(Page copy, Page page, const FhEntry *entries)
 		copy_list(&draft, &list, entries + list.first);
 	}
 
+	Assert(draft.nbytes <= BLCKSZ - ((PageHeader) page)->pd_special);
+
 	/* The gaps are filled from the end, which changes the fewest bytes. */
 	draft.nplain = fh_plain_count(page);
 	memcpy(draft.plain, entries + head->nlisted, draft.nplain * sizeof(FhEntry));

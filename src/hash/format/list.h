@@ -7,12 +7,15 @@
  * string of bits, which fills each byte from its lowest bit.  A field, too, has
  * its lowest bit first.
  *
- * 	4 bits		offset_bits
- * 	6 bits		order, from 1 to 46; the others are reserved
- * 	6 bits		n
+ * 	4 bits		offset_bits, with 2^offset_bits at most MaxOffsetNumber
+ * 	6 bits		order, from 1 to 46
+ * 	6 bits		n, at most 46
  * 	n bits		the first number
  * 	...			a gap for each further number
  * 	0 to 7 bits	zeros, to fill the last byte
+ *
+ * Other values are reserved.  To use one takes a feature bit, and so does raising
+ * FH_LIST_TIDS or FH_MAX_LISTED.
  *
  * A gap is how many numbers are left out, in the exponential Golomb code of the
  * list's order.  If gap + 2^order has its highest 1 at bit b, that is b - order
@@ -41,7 +44,7 @@
 /* The encoder writes whole words, and so needs this much room. */
 #define FH_LIST_BUFFER	(FH_LIST_BYTES + 8)
 
-/* Any code is right whose offset_bits suffice.  Which one is chosen is no part of the format. */
+/* Any valid code is right whose offset_bits suffice.  Which one is chosen is no part of the format. */
 typedef struct FhListCode
 {
 	int			offset_bits;

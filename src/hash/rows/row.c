@@ -79,7 +79,11 @@ key_needs_toast(FhRowReader *reader)
 	return false;
 }
 
-/* Could VACUUM be removing the TOAST data of the fetched version, now or after an abort? */
+/*
+ * Could VACUUM be removing the TOAST data of the fetched version, now or after an abort?
+ * A subscriber's slot holds the horizon back for the deletions that matter to it.  Should
+ * an older one lose its data just after this, the worker fails and tries again.
+ */
 static bool
 toast_may_be_gone(FhRowReader *reader)
 {

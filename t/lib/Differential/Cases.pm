@@ -159,9 +159,13 @@ sub draw_cases
 {
 	my @cases = map { class_cases($_) } @classes;
 
+	# This one is new in 19.
+	my $has_oid8 = grep { $_->{type} eq 'oid8' } @classes;
+	my @types = grep { $has_oid8 || $_ ne 'oid8' } sample_types();
+
 	for my $method (qw(fasthash fastbtree))
 	{
-		push @cases, map { type_cases($method, $_) } sample_types();
+		push @cases, map { type_cases($method, $_) } @types;
 		push @cases, map { conversion_cases($method, @$_) } @conversions;
 	}
 	return @cases;
