@@ -193,7 +193,7 @@ foreach my $name (sort keys %retypings)
 	my $retyped = qq{
 		BEGIN;
 		CREATE TYPE result AS (a int);
-		CREATE FUNCTION as_row(a int) RETURNS result IMMUTABLE LANGUAGE sql AS 'SELECT ROW(a)::public.result';
+		CREATE FUNCTION as_row(a int) RETURNS result IMMUTABLE LANGUAGE plpgsql AS 'DECLARE r public.result; BEGIN r.a := a; RETURN r; END';
 		CREATE TABLE source AS SELECT 1 AS a, 'x ' AS b;
 		CREATE UNIQUE INDEX retyped ON source USING fasthash ($key);
 		$change;};

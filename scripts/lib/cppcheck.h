@@ -9,6 +9,7 @@
 #define PG_RE_THROW() abort()
 #define PG_FUNCTION_ARGS FunctionCallInfo fcinfo
 #define PG_USED_FOR_ASSERTS_ONLY
+#define PG_MODULE_MAGIC_EXT(...) extern int module_magic
 #define PGDLLEXPORT
 #define INT64_FORMAT "%ld"
 #define UINT64_FORMAT "%lu"
