@@ -19,6 +19,29 @@ DROP FUNCTION
     fasthash_mirror_place(oid, name, boolean),
     fasthash_warn_of_suspects(oid, oid);
 
+-- A dump names a function's columns by position.  So it would give the name of a
+-- column that follows those of fasthash_advice() to one of its new ones.
+DO $$
+DECLARE
+    dependent pg_catalog.regclass;
+BEGIN
+    FOR dependent IN
+        SELECT DISTINCT r.ev_class
+        FROM pg_catalog.pg_depend d JOIN pg_catalog.pg_rewrite r ON r.oid OPERATOR(pg_catalog.=) d.objid
+        WHERE d.classid OPERATOR(pg_catalog.=) r.tableoid
+          AND d.refclassid OPERATOR(pg_catalog.=) 'pg_catalog.pg_proc'::pg_catalog.regclass::pg_catalog.oid
+          AND d.refobjid OPERATOR(pg_catalog.=) 'fasthash_advice(bigint, bigint)'::pg_catalog.regprocedure::pg_catalog.oid
+          AND pg_catalog.pg_get_ruledef(r.oid) OPERATOR(pg_catalog.~)
+              'fasthash_advice[(].*WITH ORDINALITY|ROWS FROM[(].*fasthash_advice[(]'::pg_catalog.text
+        ORDER BY 1
+    LOOP
+        RAISE WARNING 'a dump of view % may not restore correctly', dependent
+        USING DETAIL = 'It uses WITH ORDINALITY or ROWS FROM, and fasthash_advice() gains columns.',
+              HINT = 'Drop the view, and create it again from its original text.';
+    END LOOP;
+END
+$$;
+
 -- fasthash_advice() gains result columns.  No command can add them, and dropping the
 -- function would take its privileges and the views on it.  A view goes on reading the
 -- columns that it knows, as when a function's row type gains one.  CREATE OR REPLACE,

@@ -106,7 +106,7 @@ my $random = qr/^fasthash.*random order/;
 my $key = $keys_can_switch ? $random : qr/^keep.*Before PostgreSQL 18/;
 my $prefix = $keys_can_switch ? qr/^keep.*first columns/ : $key;
 my %expected = (
-	'"Odd Schema"."by token"' => $random,
+	'"Odd Schema"."by token"' => qr/^fasthash.*work of hash/,
 	events_pkey => $keys_can_switch ? qr/^keep.*arrive in order/ : $key,
 	events_subject => $random,
 	items_code => qr/^fasthash.*work of hash.*Nothing$/,
@@ -290,5 +290,38 @@ $node->safe_psql('twins',
 $node->safe_psql('twins_copy', 'DROP SCHEMA "Ext" CASCADE');
 is($node->psql('twins_copy', join "\n", @{ schema_of('twins') }),
 	0, 'and the dump restores');
+
+# A better match for a built-in function, on the path of whoever runs the statements.
+is( $node->safe_psql(
+		'twins', q{
+		CREATE TABLE tagged (k int, tags text[]) PARTITION BY LIST (k);
+		CREATE TABLE tagged_all PARTITION OF tagged DEFAULT;
+		INSERT INTO tagged SELECT g, '{a}' FROM generate_series(1, 100) g;
+		CREATE INDEX tagged_k ON tagged USING hash (k) WHERE array_length(tags, 1) > 0;
+		CREATE INDEX tagged_sum ON tagged USING hash ((k + array_length(tags, 1)));
+		ANALYZE tagged;
+		CREATE FUNCTION public.array_length(text[], int) RETURNS int IMMUTABLE
+		LANGUAGE plpgsql AS 'BEGIN RAISE ''overload''; END';
+		SET search_path = "Ext", public;
+		CREATE TEMP TABLE saved AS SELECT * FROM fasthash_advice(0) WHERE index::text ~ '^tagged';
+		SELECT unnest(statements) FROM saved \gexec
+		SELECT count(*) FROM fasthash_indexes WHERE table_name = 'tagged_all'::regclass;
+		SELECT unnest(undo_statements) FROM saved \gexec
+		SELECT count(*) FROM fasthash_indexes WHERE table_name = 'tagged_all'::regclass;
+		SHOW search_path}) =~ s/^\n+//gmr,
+	qq{2\n0\n"Ext", public},
+	'the statements call no overload, and leave the search path as it was');
+
+is( $node->safe_psql(
+		'twins', q{
+		CREATE TABLE tree (k text) PARTITION BY LIST (k);
+		CREATE TABLE leaf PARTITION OF tree DEFAULT;
+		INSERT INTO tree SELECT md5(g::text) FROM generate_series(1, 100) g;
+		CREATE INDEX ON leaf (k DESC);
+		CREATE INDEX tree_k ON tree (k);
+		ANALYZE tree;
+		SELECT reason FROM "Ext".fasthash_advice(0) WHERE index = 'tree_k'::regclass}),
+	'It is declared with an order.',
+	'the order of a partition counts');
 
 done_testing();

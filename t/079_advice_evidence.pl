@@ -102,7 +102,7 @@ like(
 	"$_: counters alone prove no switch") for qw(plain updated);
 like(
 	advice('idle_k', 'choice, unused, reason'),
-	qr/^keep\|t\|It is unused.*"idle_k_n" begins/,
+	qr/^keep\|t\|It is unused.*"idle_k_n" begins.*age is unknown/,
 	'an unused prefix is named');
 is( advice(
 		'fresh_k', 'unused', q{
@@ -151,6 +151,25 @@ like(
 	verdict('plain_k', 'SET pg_stat_statements.track = none'),
 	qr/$unproven.*tracks nothing/,
 	'tracking that is off');
+like(verdict('plain_k', 'SET pg_stat_statements.track_utility = off'),
+	qr/$unproven.*track_utility/, 'or leaves out cursors');
+
+# This byte is not UTF-8.
+run("CREATE DATABASE $_->[0] TEMPLATE template0 ENCODING '$_->[1]' LOCALE 'C'")
+  for [qw(bytes SQL_ASCII)], [qw(unicode UTF8)];
+$node->safe_psql('bytes', q{SELECT format('SELECT 1 AS %I', E'\x81') \gexec});
+like(
+	$node->safe_psql(
+		'unicode', q{
+		CREATE EXTENSION fasthash; CREATE EXTENSION pg_stat_statements;
+		CREATE TABLE t AS SELECT md5(g::text) AS k FROM generate_series(1, 100) g;
+		CREATE UNIQUE INDEX ON t (k);
+		ANALYZE t;
+		SELECT choice, evidence FROM fasthash_advice(0)}),
+	qr/^keep.*cannot be read/,
+	"another database's text that cannot be converted");
+run("SELECT pg_stat_statements_reset(0, oid, 0) FROM pg_database WHERE datname = 'bytes'"
+);
 
 run("SELECT pg_create_physical_replication_slot('standby')");
 like(verdict('plain_k'), qr/$unproven.*Other servers/, 'the slot of a standby');
@@ -257,6 +276,15 @@ like(
 	qr/$unproven.*pg_stat_statements began only/,
 	'nor enough soon after');
 age('pg_stat_statements.stat', 'pg_stat_statements_info');
+if ($node->pg_version >= 17)
+{
+	like(
+		verdict('still_k', "SELECT n FROM still WHERE k = md5('')::uuid"),
+		qr/$unproven.*pg_stat_statements began only/,
+		'nor if only the statements of this database are new');
+	age('pg_stat_statements.stat',
+		'(SELECT min(stats_since) AS stats_reset FROM pg_stat_statements) s');
+}
 like(verdict('still_k', "SELECT n FROM still WHERE k = md5('')::uuid"),
 	$switch, 'a day later there are');
 

@@ -4,6 +4,7 @@
 use strict;
 use warnings FATAL => 'all';
 
+use IPC::Run;
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
@@ -103,7 +104,22 @@ my @cases = (
 		$node->pg_version >= 18 ? $extreme : qr/Before PostgreSQL 18/
 	],
 
+	[
+		q{INSERT INTO @ VALUES ('a') ON CONFLICT DO NOTHING},
+		$node->pg_version >= 18 ? $switch : qr/ON CONFLICT without columns/
+	],
+	[
+		q{ALTER TABLE @ ADD CONSTRAINT @_n UNIQUE (n);
+		  INSERT INTO @ VALUES ('a') ON CONFLICT ON CONSTRAINT @_n DO NOTHING},
+		$node->pg_version >= 18 ? $switch : qr/ON CONFLICT without columns/
+	],
+	[ q{SELECT FROM @ WHERE (n, n) IN ((1, 2), (3, 4), (5, 6)) AND k > 'f'}, $range ],
+
 	# None of these needs the order.
+	[
+		q{CREATE UNIQUE INDEX ON @ (n); INSERT INTO @ VALUES ('a') ON CONFLICT (n) DO NOTHING},
+		$switch
+	],
 	[
 		q{CREATE FUNCTION @_f() RETURNS SETOF @ LANGUAGE sql STABLE AS 'TABLE @';
 		  SELECT FROM @_f() x WHERE x.k = 'a' ORDER BY x.n}, $switch
@@ -170,6 +186,89 @@ like(
 		SELECT reason FROM fasthash_advice(0) WHERE index = 'pairs_key'::regclass}),
 	qr/only some of its columns/,
 	'a search by the first of two columns');
+
+foreach my $case (
+	[ 1, 'JOIN other u ON u.k = m.c WHERE m.a = $$x$$' ],
+	[ 1, 'JOIN other u ON u.k = $$y$$ WHERE m.a = $$x$$' ],
+	[ 1, 'JOIN other u ON lower(ref) = m.k WHERE m.a = $$x$$' ],
+	[ 1, 'WHERE a = $$x$$ AND k IN (SELECT ref FROM other)' ],
+	[ 0, 'JOIN other u ON u.k = m.c WHERE m.a = $$x$$ AND m.k IN ($$y$$, $$z$$)' ])
+{
+	my ($partly, $rest) = @$case;
+	my $table = 'members' . unpack '%32C*', $rest;
+
+	is( $node->safe_psql(
+			'postgres', qq{
+			CREATE TABLE $table AS SELECT md5(g::text) AS a, g::text AS k, '' AS c FROM generate_series(1, 1000) g;
+			SELECT FROM $table m $rest LIMIT 1;
+			CREATE UNIQUE INDEX ${table}_key ON $table (a, k);
+			ANALYZE $table;
+			SELECT (reason ~ 'only some of its columns')::int FROM fasthash_advice(0)
+			WHERE index = '${table}_key'::regclass}),
+		$partly,
+		"both columns are given, or not: $rest");
+}
+
+like(
+	$node->safe_psql(
+		'postgres', q{
+		CREATE TABLE jobs AS SELECT md5(g::text) AS id, 'pending' AS state FROM generate_series(1, 1000) g;
+		CREATE UNIQUE INDEX jobs_pending ON jobs (id) WHERE state = 'pending';
+		ANALYZE jobs;
+		SELECT choice, unproven_statements <> '{}', reason, loses FROM fasthash_advice(0)
+		WHERE index = 'jobs_pending'::regclass}),
+	qr/^keep\|t\|.*predicate alone.*\|.*predicate alone/,
+	'a partial btree may be scanned without a key');
+
+my $nested = 'SELECT 1';
+$nested = "\$q$_\$ $nested \$q$_\$" for 1 .. 1000;
+like(
+	$node->safe_psql(
+		'postgres', qq{
+		BEGIN;
+		CREATE FUNCTION nested() RETURNS text LANGUAGE sql AS 'SELECT $nested';
+		SELECT reason FROM fasthash_advice(0) WHERE index = 't$#{cases}_k'::regclass}),
+	qr/cannot be read in full/,
+	'strings that are nested too deeply may hide anything');
+$node->safe_psql('postgres',
+	"SELECT pg_stat_statements_reset(0, 0, queryid) FROM pg_stat_statements WHERE query ~ 'nested'"
+);
+
+$node->safe_psql('postgres', 'CREATE VIEW doomed AS SELECT id FROM jobs, other');
+is( $node->safe_psql(
+		'postgres', q{
+		BEGIN;
+		SELECT count(*) > 0 FROM fasthash_advice(0);
+		SELECT count(*) FROM pg_locks WHERE relation IN ('doomed'::regclass, 'other'::regclass)}
+	),
+	"t\n0",
+	'printing a view leaves no lock');
+
+# The view goes while the advice waits to print it.
+my ($input, $output) = ("BEGIN; DROP VIEW doomed; SELECT 'dropped';\n", '');
+my $dropper = IPC::Run::start([ 'psql', '-XAtq', $node->connstr('postgres') ],
+	'<', \$input, '&>', \$output,
+	IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default));
+$dropper->pump until $output =~ /dropped/;
+like(
+	(   $node->psql(
+			'postgres', "SET lock_timeout = '10ms'; SELECT FROM fasthash_advice(0)"))[2],
+	qr/lock timeout/,
+	'a timeout still ends the call');
+$input = q{
+	DO $$ BEGIN
+		WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted) LOOP PERFORM pg_sleep(0.01); END LOOP;
+	END $$;
+	COMMIT;
+};
+$dropper->pump_nb while length $input;
+like(
+	$node->safe_psql(
+		'postgres',
+		"SELECT reason FROM fasthash_advice(0) WHERE index = 'jobs_pending'::regclass"),
+	qr/predicate alone/,
+	'a view that is dropped meanwhile is passed over');
+$dropper->finish;
 
 # Analyzing this statement would run the domain's check.
 $node->safe_psql(

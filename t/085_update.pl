@@ -193,11 +193,18 @@ $node->safe_psql(
 	CREATE VIEW uses_all AS SELECT a.reason, v.verdict FROM fasthash_advice() a, fasthash_verify_all() v;
 	CREATE VIEW whole AS SELECT * FROM fasthash_advice(0);
 	CREATE VIEW numbered AS SELECT choice, ordinality FROM fasthash_advice(0) WITH ORDINALITY;
+	CREATE VIEW zipped AS SELECT g FROM ROWS FROM (fasthash_advice(0), abs(1)) z (a, b, c, d, e, f, h, i, j, g);
 	CREATE VIEW field AS SELECT (fasthash_advice(0)).choice;
 	CREATE ROLE advisor});
 $node->safe_psql('postgres',
 	'CREATE DATABASE granted TEMPLATE from_1_1; CREATE DATABASE granted_copy');
-$node->safe_psql('from_1_1', 'ALTER EXTENSION fasthash UPDATE');
+is_deeply(
+	[
+		($node->psql('from_1_1', 'ALTER EXTENSION fasthash UPDATE'))[2] =~
+		  /WARNING: +a dump of view (\w+)/g
+	],
+	[qw(numbered zipped)],
+	'the update warns of the views that a dump would get wrong');
 is_fresh('from_1_1', 'one that is updated from 1.1 has them too');
 
 # fasthash_advice() gains columns in the update.
@@ -216,7 +223,7 @@ is( $node->safe_psql(
 		ALTER EXTENSION fasthash UPDATE;
 		$uses_advice;
 		TABLE numbered;
-		DROP VIEW numbered}),
+		DROP VIEW numbered, zipped}),
 	"$advice_of_1_1\n$advice_of_1_1\nfasthash|1",
 	'the privileges of the advice and the views on it outlast the update');
 $node->safe_psql('granted_copy',

@@ -53,6 +53,18 @@ mutation advice-waits-for-readers 079_advice_evidence admin/advice_statements.c 
 	'"2s"' '"0"'
 mutation advice-ignores-views 079_advice_queries admin/advice_queries.c \
 	'== RELKIND_VIEW' '== RELKIND_SEQUENCE'
+mutation advice-ignores-predicate 079_advice_queries admin/advice_evidence.c \
+	'!is_key_not_null(index, lfirst(cell))' '!is_key_not_null(index, lfirst(cell)) && false'
+mutation advice-takes-join-for-value 079_advice_queries admin/advice_usage.c \
+	'joins = has_join(text)' 'joins = has_join(text) && false'
+mutation advice-ignores-deep-strings 079_advice_queries admin/advice_tokens.c \
+	'incomplete = lexer.texts != NIL' 'incomplete = false'
+mutation advice-swallows-timeout 079_advice_queries admin/advice_attempt.c \
+	' || code == ERRCODE_LOCK_NOT_AVAILABLE' ''
+mutation advice-ignores-track-utility 079_advice_evidence admin/advice_evidence.c \
+	'!recording->tracks_utility' 'false'
+mutation advice-uses-runners-path 076 admin/advice_statements.c \
+	'= pg_catalog, pg_temp"' '= pg_catalog, public"'
 mutation advice-ignores-row-security 076 admin/advice_estimate.c \
 	'== RLS_ENABLED' '== -1'
 mutation verify-gets-round-revoke 092 admin/verify.c \

@@ -198,7 +198,7 @@ form_advice(TupleDesc columns, const FxCandidate *candidate)
 		[ADVICE_UNDO_STATEMENTS] = text_array(objection == NULL ? fx_undo_statements(candidate) : NIL)
 	};
 	bool		nulls[ADVICE_COLUMNS] = {
-		[ADVICE_LOSES] = keep,
+		[ADVICE_LOSES] = objection != NULL,
 		[ADVICE_UNUSED] = unused && fx_gap_in_counters(candidate) != NULL,
 		[ADVICE_ACCELERATION] = acceleration == NULL
 	};

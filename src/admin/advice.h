@@ -26,6 +26,7 @@ typedef struct FxWorkload
 	bool		has_replicas;	/* is this a standby, or has it any? */
 	FxRecording recording;
 	HTAB	   *words;			/* the statements and functions with each name */
+	List	   *unreadable;		/* those that may have any name */
 } FxWorkload;
 
 /* An index, or one of its partitions at any depth. */

@@ -12,10 +12,14 @@
 #include "postgres.h"
 
 #include "admin/advice.h"
+#include "base/method.h"
 #include "catalog/pg_am.h"
 #include "lib/stringinfo.h"
+#include "nodes/makefuncs.h"
 #include "pgstat.h"
+#include "utils/builtins.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 /* The scans of an index, or the statements on its table, that show a workload. */
 #define ENOUGH_USES			1000
@@ -64,6 +68,8 @@ gap_in_statements(const FxCandidate *candidate)
 		return psprintf("Counters cannot tell min, max or a short page from a lookup. %s", recording->unavailable);
 	if (recording->hidden > 0)
 		return "pg_stat_statements does not show you the text of every statement. Ask as a member of pg_read_all_stats.";
+	if (!recording->tracks_utility)
+		return "pg_stat_statements.track_utility is off, which hides the queries of cursors, COPY and DO.";
 	if (recording->evictions > 0)
 		return "pg_stat_statements has evicted its rarest statements. Raise pg_stat_statements.max, and reset it.";
 	if (candidate->queries.statements == 0)
@@ -75,6 +81,41 @@ gap_in_statements(const FxCandidate *candidate)
 	return NULL;
 }
 
+/* Does a condition only say that a key column is not null? */
+static bool
+is_key_not_null(Relation index, const Node *condition)
+{
+	const NullTest *test = (const NullTest *) condition;
+
+	if (!IsA(condition, NullTest) || test->nulltesttype != IS_NOT_NULL || !IsA(test->arg, Var))
+		return false;
+	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
+	{
+		if (index->rd_index->indkey.values[i] != 0 && index->rd_index->indkey.values[i] == ((Var *) test->arg)->varattno)
+			return true;
+	}
+	return false;
+}
+
+/* Does an index's predicate pick rows that a query could want without giving a key? */
+static bool
+predicate_selects(Relation index)
+{
+	bool		isnull;
+	Datum		stored;
+	ListCell   *cell;
+
+	if (!fx_is_partial(index))
+		return false;
+	stored = SysCacheGetAttr(INDEXRELID, index->rd_indextuple, Anum_pg_index_indpred, &isnull);
+	foreach(cell, make_ands_implicit(stringToNode(TextDatumGetCString(stored))))
+	{
+		if (!is_key_not_null(index, lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
 /* Return why the evidence is too little to switch the index, or NULL.  A hash index needs none. */
 const char *
 fx_gap_in_evidence(const FxCandidate *candidate)
@@ -83,6 +124,8 @@ fx_gap_in_evidence(const FxCandidate *candidate)
 
 	if (candidate->index->rd_rel->relam == HASH_AM_OID)
 		return NULL;
+	if (predicate_selects(candidate->index))
+		return "A query may scan it by its predicate alone, and a fasthash needs a key.";
 	if ((gap = fx_gap_in_counters(candidate)) != NULL || (gap = gap_in_statements(candidate)) != NULL)
 		return gap;
 	if (Max(candidate->counters.scans, candidate->queries.calls) < ENOUGH_USES)

@@ -18,6 +18,7 @@
 #include "access/table.h"
 #include "access/transam.h"
 #include "admin/advice.h"
+#include "admin/advice_attempt.h"
 #include "admin/advice_usage.h"
 #include "admin/substitute.h"
 #include "base/depend.h"
@@ -28,6 +29,7 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_rewrite.h"
 #include "catalog/pg_type.h"
+#include "compat/compat.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
@@ -35,6 +37,7 @@
 #include "utils/fmgroids.h"
 #include "utils/hsearch.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
@@ -42,7 +45,7 @@
 /* A recorded statement, or the definition of an object. */
 typedef struct FxQueryText
 {
-	FxTokens	tokens;
+	const char *source;			/* NULL if it could not be printed */
 	const FxRecordedStatement *statement;	/* or NULL */
 	ObjectAddress object;
 	ObjectAddress passes_on;	/* the view or function to follow, if any */
@@ -63,30 +66,59 @@ typedef struct FxSearch
 	FxKeyNames	names;
 	List	   *objects;		/* ObjectAddresses that have the key */
 	List	   *texts;			/* that name or depend on one of those */
+	MemoryContext scratch;		/* for the tokens of one text */
 } FxSearch;
+
+/* The printing of one definition. */
+typedef struct FxPrinting
+{
+	FxQueryText *(*print) (Oid);
+	Oid			object;
+	FxQueryText *result;
+} FxPrinting;
 
 static FxQueryText *
 make_text(const char *source, Oid catalog, Oid object)
 {
 	FxQueryText *query = palloc0(sizeof(FxQueryText));
 
-	query->tokens = fx_tokenize(source);
+	query->source = source;
 	ObjectAddressSet(query->object, catalog, object);
 	return query;
 }
 
+/* Tokens take many times the room of their text.  So these last only until the next call. */
+static FxTokens
+tokens_of(const FxQueryText *query, MemoryContext scratch)
+{
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	FxTokens text;
+
+	MemoryContextReset(scratch);
+	text = fx_tokenize(query->source != NULL ? query->source : "");
+	text.		incomplete |= query->source == NULL;
+
+	MemoryContextSwitchTo(caller);
+
+	return text;
+}
+
 /* Enter a text under each name in it. */
 static void
-enter_text(HTAB *words, FxQueryText *query)
+enter_text(FxWorkload *workload, FxQueryText *query, MemoryContext scratch)
 {
-	for (int i = 0; i < query->tokens.count; i++)
+	FxTokens text = tokens_of(query, scratch);
+
+	if (text.incomplete)
+		workload->unreadable = lappend(workload->unreadable, query);
+	for (int i = 0; i < text.count; i++)
 	{
 		FxWordEntry *entry;
 		bool		found;
 
-		if (!fx_token_is_name(&query->tokens.tokens[i]))
+		if (!fx_token_is_name(&text.tokens[i]))
 			continue;
-		entry = hash_search(words, query->tokens.tokens[i].text, HASH_ENTER, &found);
+		entry = hash_search(workload->words, text.tokens[i].text, HASH_ENTER, &found);
 		if (!found)
 			entry->texts = NIL;
 		if (entry->texts == NIL || llast(entry->texts) != query)
@@ -96,7 +128,7 @@ enter_text(HTAB *words, FxQueryText *query)
 
 /* Enter the users' functions whose body is a string, on which no dependency is recorded. */
 static void
-enter_functions(HTAB *words)
+enter_functions(FxWorkload *workload, MemoryContext scratch)
 {
 	Relation	catalog = table_open(ProcedureRelationId, AccessShareLock);
 	ScanKeyData key;
@@ -117,7 +149,7 @@ enter_functions(HTAB *words)
 		query = make_text(TextDatumGetCString(source), ProcedureRelationId, form->oid);
 		if (form->prolang == SQLlanguageId)
 			query->passes_on = query->object;
-		enter_text(words, query);
+		enter_text(workload, query, scratch);
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
@@ -128,6 +160,7 @@ void
 fx_read_queries(FxWorkload *workload)
 {
 	HASHCTL		control = {.keysize = NAMEDATALEN,.entrysize = sizeof(FxWordEntry),.hcxt = CurrentMemoryContext};
+	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash advice tokens", ALLOCSET_DEFAULT_SIZES);
 	ListCell   *cell;
 
 	workload->recording = fx_read_recording();
@@ -138,9 +171,10 @@ fx_read_queries(FxWorkload *workload)
 		FxQueryText *query = make_text(statement->text, InvalidOid, InvalidOid);
 
 		query->statement = statement;
-		enter_text(workload->words, query);
+		enter_text(workload, query, scratch);
 	}
-	enter_functions(workload->words);
+	enter_functions(workload, scratch);
+	MemoryContextDelete(scratch);
 }
 
 /* Note that a relation or a function has the key.  InvalidOid is passed over. */
@@ -243,7 +277,18 @@ policy_text(Oid policy)
 	return make_text(source, PolicyRelationId, policy);
 }
 
-/* Add the definitions in one catalog that depend on an object. */
+static void
+run_printing(void *argument)
+{
+	FxPrinting *printing = argument;
+
+	printing->result = printing->print(printing->object);
+}
+
+/*
+ * Add the definitions in one catalog that depend on an object.  Printing one locks
+ * all that it reads, and fails if any of that is dropped meanwhile.
+ */
 static void
 add_dependents(FxSearch *search, const ObjectAddress *object, Oid catalog, FxQueryText *(*print) (Oid))
 {
@@ -254,7 +299,14 @@ add_dependents(FxSearch *search, const ObjectAddress *object, Oid catalog, FxQue
 	list_sort(dependents, list_oid_cmp);
 	list_deduplicate_oid(dependents);
 	foreach(cell, dependents)
-		add_text(search, print(lfirst_oid(cell)));
+	{
+		FxPrinting	printing = {.print = print,.object = lfirst_oid(cell)};
+
+		if (fx_attempt_read(run_printing, &printing))
+			add_text(search, printing.result);
+		else if (!catalog_value(catalog, get_object_oid_index(catalog), printing.object, 1).isnull)
+			add_text(search, make_text(NULL, catalog, printing.object));
+	}
 }
 
 /* Add the texts that name an object or depend on it. */
@@ -380,21 +432,19 @@ add_lasting_aliases(FxSearch *search)
 			const FxQueryText *query = lfirst(cell);
 
 			if (OidIsValid(query->passes_on.objectId))
-				added |= fx_add_column_aliases(&search->names, query->tokens);
+				added |= fx_add_column_aliases(&search->names, tokens_of(query, search->scratch));
 		}
 	} while (added);
 }
 
 static void
-count_statement(FxQueryEvidence *evidence, const FxKeyNames *names, const FxQueryText *query)
+count_statement(FxQueryEvidence *evidence, const FxKeyNames *names, const FxRecordedStatement *statement, FxTokens text)
 {
-	const FxRecordedStatement *statement = query->statement;
-
 	evidence->statements++;
 	evidence->calls += statement->calls;
-	if (fx_writes_to(names, query->tokens, "into copy table"))
+	if (fx_writes_to(names, text, "into copy table"))
 		evidence->rows_inserted += statement->rows;
-	if (statement->rows / Max(statement->calls, 1) >= FX_BULK_ROWS && fx_writes_to(names, query->tokens, "into copy update"))
+	if (statement->rows / Max(statement->calls, 1) >= FX_BULK_ROWS && fx_writes_to(names, text, "into copy update"))
 		evidence->rows_in_bulk += statement->rows;
 }
 
@@ -410,6 +460,25 @@ describe_text(const FxQueryText *query)
 	return description != NULL ? description : "definition of a dropped object";
 }
 
+/* Return a phrase that says why a text may need the candidate to be a btree, or NULL. */
+static const char *
+need_of_btree(const FxCandidate *candidate, const FxSearch *search, FxTokens text)
+{
+	MemoryContext caller;
+	const char *use;
+
+	if (text.incomplete)
+		return "cannot be read in full, and may use it in any way";
+	if (!FX_CORE_KNOWS_UNIQUE_METHODS && candidate->index->rd_index->indisunique && fx_upserts_without_columns(text))
+		return "has ON CONFLICT without columns, which before PostgreSQL 18 can fail in a new session";
+
+	caller = MemoryContextSwitchTo(search->scratch);
+	use = fx_use_beyond_lookup(&search->names, text);
+	MemoryContextSwitchTo(caller);
+
+	return use;
+}
+
 /* Fill in what the texts of statements and definitions say about the candidate. */
 void
 fx_search_queries(FxCandidate *candidate)
@@ -418,6 +487,7 @@ fx_search_queries(FxCandidate *candidate)
 	FxQueryEvidence *evidence = &candidate->queries;
 	ListCell   *cell;
 
+	search.scratch = AllocSetContextCreate(CurrentMemoryContext, "fasthash advice tokens", ALLOCSET_DEFAULT_SIZES);
 	search.names.columns = key_columns(candidate);
 	add_with_parents(&search, RelationGetRelid(candidate->table));
 	foreach(cell, candidate->parts)
@@ -427,17 +497,21 @@ fx_search_queries(FxCandidate *candidate)
 	for (int i = 0; i < list_length(search.objects); i++)
 		follow_object(&search, list_nth(search.objects, i));
 	add_lasting_aliases(&search);
+	foreach(cell, candidate->workload->unreadable)
+		add_text(&search, lfirst(cell));
 
 	foreach(cell, search.texts)
 	{
 		const FxQueryText *query = lfirst(cell);
-		const char *use = evidence->objection == NULL ? fx_use_beyond_lookup(&search.names, query->tokens) : NULL;
+		FxTokens text = tokens_of(query, search.scratch);
+		const char *use = evidence->objection == NULL ? need_of_btree(candidate, &search, text) : NULL;
 
 		if (use != NULL)
 			evidence->objection = psprintf("The %s %s.", describe_text(query), use);
 		if (query->statement != NULL)
-			count_statement(evidence, &search.names, query);
+			count_statement(evidence, &search.names, query->statement, text);
 		else
 			evidence->definitions++;
 	}
+	MemoryContextDelete(search.scratch);
 }

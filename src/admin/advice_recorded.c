@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "admin/advice_attempt.h"
 #include "admin/advice_recorded.h"
 #include "base/depend.h"
 #include "catalog/pg_extension.h"
@@ -38,6 +39,14 @@ typedef struct FxResult
 	Tuplestorestate *rows;
 	TupleTableSlot *row;
 } FxResult;
+
+/* The extension's functions, and what they have shown. */
+typedef struct FxReading
+{
+	Oid			statements;
+	Oid			info;
+	FxRecording recording;
+} FxReading;
 
 /*
  * Return the extension's function of this name, or InvalidOid.  Only one in C that
@@ -107,6 +116,7 @@ static void
 read_statements(FxRecording *recording, Oid function)
 {
 	FxResult	result = call_function(function, list_make1(makeBoolConst(true, false)), true);
+	bool		has_ages = SPI_fnumber(result.row->tts_tupleDescriptor, "stats_since") > 0;
 
 	while (next_row(&result))
 	{
@@ -116,6 +126,15 @@ read_statements(FxRecording *recording, Oid function)
 
 		if (DatumGetObjectId(column(&result, "dbid", OIDOID).value) != MyDatabaseId)
 			continue;
+
+		/* The reset of one database shows only in the ages of its statements. */
+		if (has_ages)
+		{
+			TimestampTz since = DatumGetTimestampTz(column(&result, "stats_since", TIMESTAMPTZOID).value);
+
+			if (recording->since == 0 || since < recording->since)
+				recording->since = since;
+		}
 		if (queryid.isnull || query.isnull)
 		{
 			recording->hidden++;
@@ -137,9 +156,23 @@ read_info(FxRecording *recording, Oid function)
 
 	while (next_row(&result))
 	{
+		TimestampTz reset = DatumGetTimestampTz(column(&result, "stats_reset", TIMESTAMPTZOID).value);
+
 		recording->evictions = DatumGetInt64(column(&result, "dealloc", INT8OID).value);
-		recording->since = DatumGetTimestampTz(column(&result, "stats_reset", TIMESTAMPTZOID).value);
+		recording->since = Max(recording->since, reset);
 	}
+}
+
+/* This fails if a text of any database cannot be converted to our encoding. */
+static void
+read_all(void *argument)
+{
+	FxReading  *reading = argument;
+
+	/* In this order, an eviction or a reset between the two is noticed. */
+	read_statements(&reading->recording, reading->statements);
+	read_info(&reading->recording, reading->info);
+	reading->recording.tracks_utility = strcmp(GetConfigOption("pg_stat_statements.track_utility", false, false), "on") == 0;
 }
 
 /* The library defines its settings only if it is preloaded.  Otherwise one can be a placeholder. */
@@ -179,9 +212,11 @@ fx_read_recording(void)
 		recording.unavailable = "You may not call the functions of pg_stat_statements.";
 	else
 	{
-		/* In this order, an eviction or a reset between the two is noticed. */
-		read_statements(&recording, statements);
-		read_info(&recording, info);
+		FxReading	reading = {.statements = statements,.info = info};
+
+		if (fx_attempt_read(read_all, &reading))
+			return reading.recording;
+		recording.unavailable = "pg_stat_statements cannot be read, as when a text of another database does not fit this one's encoding.";
 	}
 	return recording;
 }

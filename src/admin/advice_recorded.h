@@ -25,7 +25,8 @@ typedef struct FxRecording
 	List	   *statements;		/* those whose text the caller may see */
 	int64		hidden;			/* how many others there are */
 	int64		evictions;
-	TimestampTz since;
+	bool		tracks_utility;
+	TimestampTz since;			/* for this database, as far as is known */
 } FxRecording;
 
 extern FxRecording fx_read_recording(void);

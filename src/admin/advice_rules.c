@@ -18,6 +18,7 @@
 #include "admin/substitute.h"
 #include "admin/user_code.h"
 #include "base/depend.h"
+#include "base/method.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
@@ -269,13 +270,15 @@ declared_for_order(const FxCandidate *candidate)
 
 	foreach(cell, candidate->parts)
 	{
-		if (((const FxIndexPart *) lfirst(cell))->index->rd_index->indisclustered)
+		Relation	index = ((const FxIndexPart *) lfirst(cell))->index;
+
+		if (index->rd_index->indisclustered)
 			return "The table is clustered on it.";
-	}
-	for (int column = 0; column < IndexRelationGetNumberOfKeyAttributes(candidate->index); column++)
-	{
-		if (candidate->index->rd_indoption[column] != 0)
-			return "It is declared with an order.";
+		for (int column = 0; column < IndexRelationGetNumberOfKeyAttributes(index); column++)
+		{
+			if (index->rd_indoption[column] != 0)
+				return "It is declared with an order.";
+		}
 	}
 	return NULL;
 }
@@ -397,7 +400,7 @@ unused(const FxCandidate *candidate)
 	if (!fx_seems_unused(candidate) || fx_gap_in_counters(candidate) != NULL)
 		return NULL;
 	other = covering_index(candidate);
-	return psprintf("It is unused: no scan has been counted%s. If no rare query needs it, drop it.",
+	return psprintf("It is unused: no scan has been counted%s. Its age is unknown. If it is not new and no rare query needs it, drop it.",
 					other != NULL ? psprintf(", and \"%s\" begins with the same columns", other) : "");
 }
 
@@ -475,7 +478,8 @@ fx_switch_loses(const FxCandidate *candidate)
 
 	if (candidate->index->rd_rel->relam == HASH_AM_OID)
 		return "Nothing";
-	return psprintf("Ranges, prefixes, ORDER BY, min and max, merge joins and index-only scans%s%s",
+	return psprintf("Ranges, prefixes, ORDER BY, min and max, merge joins and index-only scans%s%s%s",
+					fx_is_partial(candidate->index) ? "; scans by its predicate alone" : "",
 					form->indnkeyatts > 1 ? "; searches that lack a column" : "",
 					form->indisunique && !FX_CORE_KNOWS_UNIQUE_METHODS ?
 					"; new foreign keys, and ON CONFLICT without columns unless the library is preloaded" : "");

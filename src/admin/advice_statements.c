@@ -5,6 +5,7 @@
  *
  * The user runs them later, with any search path.  So each name has its schema,
  * which for those that the server prints needs the caller to restrict the path.
+ * Even then it prints built-in names bare, so a command with those sets the path.
  *
  * A concurrent build holds up no query or write, and if it gave up waiting for an
  * old transaction it would leave an invalid index.  So it gets no timeout from us.
@@ -29,6 +30,13 @@
 
 /* This is above the default deadlock_timeout, after which autovacuum gives way. */
 #define LOCK_TIMEOUT	"2s"
+
+#define SAFE_PATH		"search_path = pg_catalog, pg_temp"
+
+/* A concurrent build cannot be in a transaction, so this placeholder keeps the user's path meanwhile. */
+#define SAVED_PATH		"'fasthash_advice.search_path'"
+#define COPY_SETTING(to, from) \
+	"SELECT FROM pg_catalog.set_config(" to ", pg_catalog.current_setting(" from "), false)"
 
 /* The name of a part's replacement, until it takes over the old name. */
 static char *
@@ -168,9 +176,36 @@ replace_command(const FxIndexPart *root, bool undo)
 }
 
 static List *
-append_with_timeout(List *commands, char *command)
+append_with_timeout(List *commands, List *body)
 {
-	return list_concat(commands, list_make4("BEGIN", "SET LOCAL lock_timeout = '" LOCK_TIMEOUT "'", command, "COMMIT"));
+	commands = list_concat(commands, list_make2("BEGIN", "SET LOCAL lock_timeout = '" LOCK_TIMEOUT "'"));
+	return lappend(list_concat(commands, body), "COMMIT");
+}
+
+/* Has a part's CREATE INDEX an expression, a predicate or a collation? */
+static bool
+depends_on_path(const FxIndexPart *part)
+{
+	for (int column = 0; column < IndexRelationGetNumberOfKeyAttributes(part->index); column++)
+	{
+		AttrNumber	attnum = part->index->rd_index->indkey.values[column];
+
+		if (attnum == 0 ||
+			part->index->rd_indcollation[column] != TupleDescAttr(RelationGetDescr(part->table), attnum - 1)->attcollation)
+			return true;
+	}
+	return fx_is_partial(part->index);
+}
+
+static List *
+append_create(List *commands, const FxIndexPart *part, char *create)
+{
+	if (!part->has_file)
+		return append_with_timeout(commands, depends_on_path(part) ? list_make2("SET LOCAL " SAFE_PATH, create) : list_make1(create));
+	if (!depends_on_path(part))
+		return lappend(commands, create);
+	return list_concat(commands, list_make4(COPY_SETTING(SAVED_PATH, "'search_path'"), "SET " SAFE_PATH, create,
+											COPY_SETTING("'search_path'", SAVED_PATH)));
 }
 
 static List *
@@ -182,9 +217,8 @@ list_commands(const FxCandidate *candidate, bool undo)
 	foreach(cell, candidate->parts)
 	{
 		const FxIndexPart *part = lfirst(cell);
-		char	   *create = create_command(part, undo, candidate->write_buffer);
 
-		commands = part->has_file ? lappend(commands, create) : append_with_timeout(commands, create);
+		commands = append_create(commands, part, create_command(part, undo, candidate->write_buffer));
 	}
 
 	/*
@@ -192,9 +226,9 @@ list_commands(const FxCandidate *candidate, bool undo)
 	 * up.
 	 */
 	for (int i = list_length(candidate->parts) - 1; i > 0; i--)
-		commands = append_with_timeout(commands, attach_command(list_nth(candidate->parts, i), undo));
+		commands = append_with_timeout(commands, list_make1(attach_command(list_nth(candidate->parts, i), undo)));
 
-	return append_with_timeout(commands, replace_command(linitial(candidate->parts), undo));
+	return append_with_timeout(commands, list_make1(replace_command(linitial(candidate->parts), undo)));
 }
 
 /* Return the commands that switch an index, as strings, in the order in which to run them. */

@@ -21,11 +21,14 @@
 
 #define OPERATOR_CHARACTERS "+-*/<>=~!@#%^&|`?"
 
+/* Each level of strings within strings takes a pass over them, and a copy. */
+#define MAX_NESTING 16
+
 typedef struct FxLexer
 {
 	FxTokens	result;
 	int			room;
-	List	   *texts;			/* the text, and the strings found so far */
+	List	   *texts;			/* the strings found at this level of nesting */
 } FxLexer;
 
 /* Is a token one of these keywords or symbols, which single spaces separate? */
@@ -49,6 +52,13 @@ add_token(FxLexer *lexer, FxTokenKind kind, const char *text)
 {
 	FxTokens   *result = &lexer->result;
 
+	/* A list of values says no more than its first. */
+	if ((kind == FX_TOKEN_VALUE || kind == FX_TOKEN_NUMBER) &&
+		fx_token_in(&result->tokens[result->count - 1], ",") && result->tokens[result->count - 2].kind == kind)
+	{
+		result->count--;
+		return;
+	}
 	if (result->count == lexer->room)
 	{
 		lexer->room *= 2;
@@ -169,6 +179,14 @@ read_symbol(FxLexer *lexer, const char *at)
 		return at + 1;
 	}
 
+	/* Of several rows of values, keep the first. */
+	if (*at == ')' && next[-1].kind == FX_TOKEN_VALUE && fx_token_in(next - 2, "(") && fx_token_in(next - 3, ",") &&
+		fx_token_in(next - 4, ")") && next[-5].kind == FX_TOKEN_VALUE && fx_token_in(next - 6, "("))
+	{
+		lexer->result.count -= 3;
+		return at + 1;
+	}
+
 	if (strchr(OPERATOR_CHARACTERS, *at) != NULL)
 	{
 		while (at[length] != '\0' && strchr(OPERATOR_CHARACTERS, at[length]) != NULL &&
@@ -261,17 +279,26 @@ mark_structure(FxTokens text)
 FxTokens
 fx_tokenize(const char *text)
 {
-	FxLexer		lexer = {.room = 32,.texts = list_make1(unconstify(char *, text))};
+	FxLexer		lexer = {.room = 32,.texts = list_make1(pstrdup(text))};
 
 	lexer.result.tokens = palloc(lexer.room * sizeof(FxToken));
 	for (int i = 0; i < FX_TOKEN_MARGIN; i++)
 		add_token(&lexer, FX_TOKEN_END, "");
-	for (int i = 0; i < list_length(lexer.texts); i++)
+	for (int depth = 0; depth <= MAX_NESTING && lexer.texts != NIL; depth++)
 	{
-		for (const char *at = list_nth(lexer.texts, i); *at != '\0'; at = read_token(&lexer, at))
-			CHECK_FOR_INTERRUPTS();
-		add_token(&lexer, FX_TOKEN_END, "");
+		List	   *texts = lexer.texts;
+		ListCell   *cell;
+
+		lexer.texts = NIL;
+		foreach(cell, texts)
+		{
+			for (const char *at = lfirst(cell); *at != '\0'; at = read_token(&lexer, at))
+				CHECK_FOR_INTERRUPTS();
+			add_token(&lexer, FX_TOKEN_END, "");
+		}
+		list_free_deep(texts);
 	}
+	lexer.result.incomplete = lexer.texts != NIL;
 	for (int i = 1; i < FX_TOKEN_MARGIN; i++)
 		add_token(&lexer, FX_TOKEN_END, "");
 

@@ -46,6 +46,7 @@ typedef struct FxTokens
 {
 	FxToken    *tokens;
 	int			count;
+	bool		incomplete;		/* are its deepest strings left out? */
 } FxTokens;
 
 extern FxTokens fx_tokenize(const char *text);

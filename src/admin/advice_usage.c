@@ -232,6 +232,13 @@ may_be_same(const FxToken *a, const FxToken *b)
 		(!fx_token_in(a - 1, ".") || !fx_token_in(b - 1, ".") || strcmp(a[-2].text, b[-2].text) == 0);
 }
 
+static bool
+is_in_using(FxTokens text, const FxToken *column)
+{
+	return column->clause == FX_CLAUSE_FROM && text.tokens[column->open].kind != FX_TOKEN_END &&
+				fx_token_in(&text.tokens[column->open - 1], "using");
+}
+
 /* Is a column joined to one that the text sorts by?  A merge join can then supply that order. */
 static bool
 is_joined_to_sorted(FxTokens text, const FxToken *column)
@@ -239,8 +246,7 @@ is_joined_to_sorted(FxTokens text, const FxToken *column)
 	const FxToken *first = start_of_name(column);
 	const FxToken *other;
 
-	if (column->clause == FX_CLAUSE_FROM && text.tokens[column->open].kind != FX_TOKEN_END &&
-		fx_token_in(&text.tokens[column->open - 1], "using"))
+	if (is_in_using(text, column))
 		other = column;
 	else if (column->clause == FX_CLAUSE_CONDITION && fx_token_in(first - 1, "="))
 		other = first - 2;
@@ -290,7 +296,7 @@ fx_add_column_aliases(FxKeyNames *names, FxTokens text)
 				continue;
 			if (fx_token_is_name(alias) && !is_one_of(alias, lfirst(cell)))
 			{
-				lfirst(cell) = lappend(lfirst(cell), unconstify(char *, alias->text));
+				lfirst(cell) = lappend(lfirst(cell), pstrdup(alias->text));
 				added = true;
 			}
 		}
@@ -348,6 +354,98 @@ use_without_name(const FxKeyNames *names, FxTokens text, bool selected)
 	return by_position && selected ? use_phrases[FX_USE_SORT] : NULL;
 }
 
+/* May a query of the text read several relations, or be merged with one that reads another? */
+static bool
+has_join(FxTokens text)
+{
+	bool		updates = false;
+
+	for (const FxToken *token = text.tokens; token < text.tokens + text.count; token++)
+	{
+		updates = token->kind != FX_TOKEN_END && (updates || fx_token_in(token, "update"));
+		if (token->clause == FX_CLAUSE_FROM &&
+			(updates || fx_token_in(token, "join using") || (fx_token_in(token, ",") && opens_query(&text.tokens[token->open]))))
+			return true;
+		if (token->clause == FX_CLAUSE_CONDITION && fx_token_in(token, "(") && opens_query(token))
+			return true;
+	}
+	return false;
+}
+
+static const char *
+qualifier_of(const FxToken *column)
+{
+	return fx_token_in(column - 1, ".") ? column[-2].text : "";
+}
+
+static bool
+continues_condition(const FxToken *token)
+{
+	return token->clause == FX_CLAUSE_CONDITION &&
+		!fx_token_in(token, "and or where on having order group limit offset fetch for left right inner full cross union");
+}
+
+/*
+ * In a text with a join, may an equality compare a column with another relation's?
+ * Then ours can be scanned first, without that value.
+ */
+static bool
+may_be_join_condition(const FxKeyNames *names, const FxToken *column)
+{
+	const FxToken *token = column;
+
+	while (continues_condition(token - 1))
+		token--;
+	for (; continues_condition(token); token++)
+	{
+		bool		is_key = false;
+		ListCell   *cell;
+
+		if (!fx_token_is_name(token) || fx_token_in(token + 1, "( .") || fx_token_in(token - 1, ":: collate") ||
+			fx_token_in(token, "is null true false array collate"))
+			continue;
+		foreach(cell, names->columns)
+			is_key |= is_one_of(token, lfirst(cell));
+		if (!is_key || strcmp(qualifier_of(token), qualifier_of(column)) != 0)
+			return true;
+	}
+	return fx_token_in(token, "select with table");
+}
+
+/* May a text search by a column of the key, and not surely give each a value, under one qualifier? */
+static bool
+gives_only_some(const FxKeyNames *names, FxTokens text)
+{
+	bool		joins = has_join(text);
+	const char *qualifier = "";
+	bool		searched = false;
+	bool		all_given = true;
+	ListCell   *cell;
+
+	foreach(cell, names->columns)
+	{
+		bool		given = false;
+
+		for (const FxToken *token = text.tokens; token < text.tokens + text.count; token++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (!is_one_of(token, lfirst(cell)) || fx_token_in(token + 1, "."))
+				continue;
+			searched |= is_in_using(text, token);
+			if (use_at(text, token) != FX_USE_EQUALITY || belongs_to_other(names, text, token))
+				continue;
+			searched = true;
+			if (joins && may_be_join_condition(names, token))
+				continue;
+			if (*qualifier == '\0')
+				qualifier = qualifier_of(token);
+			given |= !fx_token_in(token - 1, ".") || strcmp(qualifier, qualifier_of(token)) == 0;
+		}
+		all_given &= given;
+	}
+	return searched && !all_given;
+}
+
 /*
  * Return a phrase that says what a text may do with the key that a fasthash could
  * not serve, or NULL.  The text names one of the tables.
@@ -357,7 +455,6 @@ fx_use_beyond_lookup(const FxKeyNames *key, FxTokens text)
 {
 	FxKeyNames	names = {.tables = key->tables};
 	bool		selected = false;
-	int			searched = 0;
 	ListCell   *cell;
 
 	foreach(cell, key->columns)
@@ -367,8 +464,6 @@ fx_use_beyond_lookup(const FxKeyNames *key, FxTokens text)
 
 	foreach(cell, names.columns)
 	{
-		bool		equated = false;
-
 		for (const FxToken *token = text.tokens; token < text.tokens + text.count; token++)
 		{
 			FxUse		use;
@@ -378,15 +473,25 @@ fx_use_beyond_lookup(const FxKeyNames *key, FxTokens text)
 				continue;
 			use = is_joined_to_sorted(text, token) ? FX_USE_SORT : use_at(text, token);
 			selected |= token->clause == FX_CLAUSE_OUTPUT;
-			equated |= use == FX_USE_EQUALITY;
 			if (use > FX_USE_EQUALITY && !belongs_to_other(&names, text, token))
 				return use_phrases[use];
 		}
-		searched += equated;
 	}
-	if (searched > 0 && searched < list_length(names.columns))
+	if (list_length(names.columns) > 1 && gives_only_some(&names, text))
 		return "may give only some of its columns";
 	return use_without_name(&names, text, selected);
+}
+
+/* Has a text an ON CONFLICT that no list of columns follows? */
+bool
+fx_upserts_without_columns(FxTokens text)
+{
+	for (const FxToken *token = text.tokens; token < text.tokens + text.count; token++)
+	{
+		if (fx_token_in(token, "conflict") && fx_token_in(token - 1, "on") && !fx_token_in(token + 1, "("))
+			return true;
+	}
+	return false;
 }
 
 /* Does one of the tables follow one of these keywords, as in INTO t or COPY t FROM? */

@@ -20,6 +20,7 @@ typedef struct FxKeyNames
 extern bool fx_has_name(const List *names, const char *name);
 extern bool fx_add_column_aliases(FxKeyNames *names, FxTokens text);
 extern const char *fx_use_beyond_lookup(const FxKeyNames *names, FxTokens text);
+extern bool fx_upserts_without_columns(FxTokens text);
 extern bool fx_writes_to(const FxKeyNames *names, FxTokens text, const char *commands);
 
 #endif							/* FX_ADVICE_USAGE_H */

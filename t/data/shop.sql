@@ -17,7 +17,7 @@ FROM generate_series(1, 20000) g;
 
 CREATE SCHEMA "Odd Schema";
 CREATE TABLE "Odd Schema"."it's" ("The Token" text, state varchar(10));
-CREATE INDEX "by token" ON "Odd Schema"."it's" ("The Token" COLLATE "POSIX") WHERE state IN ('new', 'open');
+CREATE INDEX "by token" ON "Odd Schema"."it's" USING hash ("The Token" COLLATE "POSIX") WHERE state IN ('new', 'open');
 INSERT INTO "Odd Schema"."it's" SELECT md5(g::text), 'open' FROM generate_series(1, 20000) g;
 
 CREATE TABLE orders (id uuid PRIMARY KEY WITH (fillfactor = 70), number bigserial UNIQUE, user_id uuid,
