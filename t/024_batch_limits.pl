@@ -131,14 +131,16 @@ my %constraints = (
 my $pages = join ' + ',
   map { "pg_stat_get_xact_blocks_fetched('$_'::regclass)" } qw(t t_pos);
 
-# One key fills several lists, and each of twenty only one.
-for my $keys (1, 20)
+# One key fills several lists, or unpacked a posting tree, and each of twenty only one list.
+for my $case ([ 1, 'on' ], [ 1, 'off' ], [ 20, 'on' ])
 {
+	my ($keys, $pack) = @$case;
 	my ($btree, undef, $fasthash, $compared) = map {
 		measure(
 			$_, qq{
 			CREATE TABLE t (id int, pos int) WITH (fillfactor = 10);
 			INSERT INTO t SELECT g, g FROM generate_series(1, 4000) g;
+			SET fasthash.debug_pack = $pack;
 			ALTER TABLE t ADD CONSTRAINT t_pos $constraints{$_};
 			BEGIN;
 			SELECT $pages AS pages \\gset

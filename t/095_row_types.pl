@@ -69,8 +69,11 @@ sub race
 	my ($first, $second) = @_;
 	my $holder = $node->background_psql('postgres');
 
+	# The second session has the types in its cache, and so does not lock them to read them.
+	my $waiter = start_session($node, 'SELECT', 'DO $$ BEGIN PERFORM hash_record(k) FROM t LIMIT 1; END $$;');
+
 	$holder->query_safe("BEGIN; $first");
-	my $waiter = start_session($node, $second);
+	$waiter->{psql}->query_until(qr/racing/, "\\echo racing\n$second;\n");
 	wait_for_event($waiter, "wait_event = 'relation'");
 	$holder->query_safe('COMMIT');
 	$holder->quit;

@@ -44,7 +44,7 @@ mutation any-write-batches-keys unique_batch batch/policy.c \
 mutation copy-with-trigger-batched unique_batch batch/policy.c \
 	'fx_has_after_insert_trigger(facts->copy_table)' 'false'
 mutation published-table-batched 045 batch/policy.c \
-	'description.pubactions.pubinsert' 'false'
+	'if (is_published(heap))' 'if (false && is_published(heap))'
 mutation violation-swallowed unique_batch batch/flush_error.c \
 	'if (!fx_in_inner_subxact(subxact))' 'if (true)'
 mutation violation-forgotten unique_batch batch/flush_error.c \
@@ -117,8 +117,6 @@ mutation new-trigger-unnoticed 024 module.c \
 	'fx_forget_triggers(relid);' ''
 mutation message-under-page-lock 024 btree/merge.c \
 	'Max(saved, LOG)' 'saved'
-mutation deferred-check-reads-posting-tree 024 hash/rows/unique.c \
-	'unlikely(may_skip_comparison(&check))' 'false'
 mutation deferred-check-fetches-on 024 hash/rows/unique.c \
 	'liveness->fetches_left = 0;' ';'
 

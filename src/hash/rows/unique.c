@@ -235,9 +235,7 @@ fh_insert_unique(FhIndex *index, const FhEntry *entry, Datum *values,
 		 * A deferred key may have very many rows until it is checked.  Do not
 		 * compare with each of them at every insert.
 		 */
-		if ((unlikely(may_skip_comparison(&check)) &&
-			 fh_find_root(index, owners.bucket, entry->hash) != InvalidBlockNumber) ||
-			!find_candidates(&check, owners))
+		if (!find_candidates(&check, owners))
 		{
 			verdict = FH_MAYBE_DUPLICATE;
 			break;
