@@ -225,6 +225,15 @@ is(advice('fast_k', 'write_buffer', '', '0, 50000'), 't',
 	'buffer_rows gives one by size');
 is(advice('slow_k', 'write_buffer', '', '0, 1000000'), 'f', 'or withholds it');
 
+run(join '',
+	map {
+		"INSERT INTO fast SELECT md5('$_ ' || g)::uuid FROM generate_series(1, 100) g;"
+	} 1 .. 20);
+like(
+	verdict('fast_k'),
+	$node->pg_version >= 18 ? $switch : qr/$keep.*save space, but cost time/,
+	'before 18, one that small statements fill between rare checkpoints is kept');
+
 # The replacement gives up behind a reader, and the session keeps its own timeout.
 my $statements = advice('plain_k', "unnest(statements) || ';'");
 my ($input, $output) = ("BEGIN; SELECT count(*) FROM plain;\n", '');

@@ -70,7 +70,8 @@ sub race
 	my $holder = $node->background_psql('postgres');
 
 	# The second session has the types in its cache, and so does not lock them to read them.
-	my $waiter = start_session($node, 'SELECT', 'DO $$ BEGIN PERFORM hash_record(k) FROM t LIMIT 1; END $$;');
+	my $waiter = start_session($node, 'SELECT',
+		'DO $$ BEGIN PERFORM hash_record(k) FROM t LIMIT 1; END $$;');
 
 	$holder->query_safe("BEGIN; $first");
 	$waiter->{psql}->query_until(qr/racing/, "\\echo racing\n$second;\n");

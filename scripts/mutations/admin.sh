@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 #
 # Mutations of src/admin and of the inspection of partitions, for scripts/mutate.
 # Those that 075 catches need PostgreSQL 18.
@@ -107,3 +107,5 @@ mutation advice-runs-domain-check 087 admin/advice_rules.c \
 mutation anybody-picks-seed 087 module.c \
 	'&fh_debug_seed, 0, 0, PG_INT32_MAX,
 							PGC_SUSET' '&fh_debug_seed, 0, 0, PG_INT32_MAX, PGC_USERSET'
+((major >= 18)) || mutation advice-costs-time 079_advice_evidence admin/advice_rules.c \
+	'candidate->queries.rows_trickled >= FX_BULK_ROWS' 'false'

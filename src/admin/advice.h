@@ -16,6 +16,9 @@
 /* A statement that writes this many rows gains from a batch. */
 #define FX_BULK_ROWS	1000
 
+/* A write buffer pays while a table grows by less than this between checkpoints; see docs/write-buffer.md. */
+#define FX_BUFFER_GROWTH	0.03
+
 /* What is known of the work of the whole database. */
 typedef struct FxWorkload
 {
@@ -72,6 +75,7 @@ typedef struct FxQueryEvidence
 	int			statements;
 	double		calls;
 	double		rows_inserted;
+	double		rows_trickled;	/* those of them that small statements did */
 	double		rows_in_bulk;	/* written by large statements */
 	const char *objection;		/* names one that may need a btree, or NULL */
 } FxQueryEvidence;

@@ -33,9 +33,6 @@
 /* Repeats make buckets uneven, so that some overflow.  This factor is measured. */
 #define OVERFLOW_FACTOR		0.011
 
-/* A write buffer pays while a table grows by less than this between checkpoints; see docs/write-buffer.md. */
-#define BUFFER_GROWTH		0.03
-
 /* With more lookups than this for each new entry, the page that a buffer adds to each outweighs its savings. */
 #define BUFFER_LOOKUPS		20
 
@@ -225,7 +222,7 @@ buffer_pays(const FxCandidate *candidate, const FxIndexPart *part, const FxKeyEs
 	double		growth = part->rows_per_checkpoint / keys->table_rows;
 	double		buffer_pages = (with_write_buffer(keys->new_size) - keys->new_size) / BLCKSZ;
 
-	return growth < BUFFER_GROWTH && growth * keys->entries * (1 - keys->common) > buffer_pages &&
+	return growth < FX_BUFFER_GROWTH && growth * keys->entries * (1 - keys->common) > buffer_pages &&
 		keys->new_size / BLCKSZ > 2 * buffer_pages &&
 		candidate->counters.scans <= BUFFER_LOOKUPS * candidate->counters.written;
 }

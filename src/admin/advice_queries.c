@@ -440,11 +440,16 @@ add_lasting_aliases(FxSearch *search)
 static void
 count_statement(FxQueryEvidence *evidence, const FxKeyNames *names, const FxRecordedStatement *statement, FxTokens text)
 {
+	bool		large = statement->rows / Max(statement->calls, 1) >= FX_BULK_ROWS;
+
 	evidence->statements++;
 	evidence->calls += statement->calls;
 	if (fx_writes_to(names, text, "into copy table"))
+	{
 		evidence->rows_inserted += statement->rows;
-	if (statement->rows / Max(statement->calls, 1) >= FX_BULK_ROWS && fx_writes_to(names, text, "into copy update"))
+		evidence->rows_trickled += large ? 0 : statement->rows;
+	}
+	if (large && fx_writes_to(names, text, "into copy update"))
 		evidence->rows_in_bulk += statement->rows;
 }
 

@@ -412,6 +412,19 @@ no_smaller(const FxCandidate *candidate)
 	return NULL;
 }
 
+/*
+ * With rare checkpoints, a lone row's entry costs a little more than in a btree.  Faster
+ * lookups of primary keys make up for that, on a server that lets those switch.
+ */
+static const char *
+no_faster(const FxCandidate *candidate)
+{
+	if (!FX_CORE_KNOWS_UNIQUE_METHODS && !candidate->write_buffer && candidate->growth >= FX_BUFFER_GROWTH &&
+		candidate->queries.rows_trickled >= FX_BULK_ROWS && candidate->counters.scans < candidate->counters.written)
+		return "Small statements fill it, it is written more than searched, and checkpoints are rare. A fasthash would save space, but cost time.";
+	return NULL;
+}
+
 static const FxAdviceRule rules_for_any_index[] = {
 	unsuitable_type,
 	unsuitable_definition,
@@ -435,6 +448,7 @@ static const FxAdviceRule rules_for_btree[] = {
 	needed_by_query,
 	index_only_scans,
 	no_smaller,
+	no_faster,
 	NULL
 };
 

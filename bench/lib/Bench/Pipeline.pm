@@ -132,6 +132,9 @@ sub measure_pipeline
 		$bytes .= execute('commit') . message('S', '');
 	}
 
+	# Otherwise each write would convert the whole string anew.
+	utf8::downgrade($bytes);
+
 	my $position = sql('SELECT pg_current_wal_insert_lsn()');
 	my $start = clock_gettime(CLOCK_MONOTONIC);
 	converse($socket, $bytes, $syncs);
