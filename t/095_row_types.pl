@@ -178,7 +178,7 @@ $standby->stop;
 unseen($add =~ s/ z / w /r, 'ALTER TYPE pair DROP ATTRIBUTE w');
 index_is_right('a field that came and went');
 
-# The server lets a field change if the index does not name its row type.
+# From 16 on, the server lets a field change if the index does not name its row type.
 my $has_icu =
   sql("SELECT count(*) > 0 FROM pg_collation WHERE collprovider = 'i'") eq 't';
 my %retypings = (
@@ -202,6 +202,14 @@ foreach my $name (sort keys %retypings)
 		CREATE UNIQUE INDEX retyped ON source USING fasthash ($key);
 		$change;};
 
+	if ($node->pg_version < 16)
+	{
+		like(
+			run($retyped),
+			qr/ERROR: +cannot alter .* because column/,
+			"the server refuses to change $name");
+		next;
+	}
 	like(
 		run("$retyped INSERT INTO source TABLE source"),
 		qr/\A[^\n]*a row type in index "retyped" has changed/,

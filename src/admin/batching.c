@@ -132,7 +132,7 @@ describe_command(const FxTable *table, Relation index, FxCommand command)
 		describe_upsert(table, index, &facts);
 	if (facts.updates)
 	{
-		facts.assigns_key = fx_every_update_assigns(table->heap, key_columns(index));
+		facts.assigns_key = fx_every_update_assigns(table->heap, facts.upserts, key_columns(index));
 		facts.has_before_trigger = fx_has_before_update_trigger(table->heap);
 	}
 	return facts;

@@ -11,6 +11,7 @@
 
 #include "access/sysattr.h"
 #include "batch/update.h"
+#include "compat/compat.h"
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
 #include "utils/datum.h"
@@ -53,17 +54,18 @@ fx_update_assigns(ResultRelInfo *target, EState *estate, const Bitmapset *column
 }
 
 /*
- * Is that so of any UPDATE of a table?  Under a BEFORE trigger the executor computes
- * all stored generated columns anew.
+ * Is that so of any UPDATE of a table, or any upsert?  Under a BEFORE trigger the
+ * executor computes all stored generated columns anew.
  */
 bool
-fx_every_update_assigns(Relation table, const Bitmapset *columns)
+fx_every_update_assigns(Relation table, bool upsert, const Bitmapset *columns)
 {
+	bool		generates_all = fx_has_before_update_trigger(table) || (upsert && FX_CORE_UPSERT_GENERATES_ALL);
 	int			member = -1;
 
 	if (bms_is_member(WHOLE_ROW, columns))
 		return true;
-	while (fx_has_before_update_trigger(table) && (member = bms_next_member(columns, member)) >= 0)
+	while (generates_all && (member = bms_next_member(columns, member)) >= 0)
 	{
 		AttrNumber	column = member + FirstLowInvalidHeapAttributeNumber;
 

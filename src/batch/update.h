@@ -14,7 +14,7 @@
 extern Bitmapset *fx_key_columns(const IndexInfo *info);
 extern Bitmapset *fx_partition_columns(Relation table);
 extern bool fx_update_assigns(ResultRelInfo *target, EState *estate, const Bitmapset *columns);
-extern bool fx_every_update_assigns(Relation table, const Bitmapset *columns);
+extern bool fx_every_update_assigns(Relation table, bool upsert, const Bitmapset *columns);
 extern bool fx_triggers_kept_columns(const ResultRelInfo *target, const EState *estate,
 									 const Bitmapset *columns);
 

@@ -140,6 +140,9 @@ extern void _PG_init(void);
 	((node)->rootRelation != 0 && !list_member_int((node)->resultRelations, (node)->rootRelation))
 #endif
 
+/* Does ON CONFLICT DO UPDATE count every stored generated column as assigned? */
+#define FX_CORE_UPSERT_GENERATES_ALL	(PG_VERSION_NUM < 160000)
+
 /* Has a ModifyTable node FOR PORTION OF? */
 #if PG_VERSION_NUM < 190000
 #define fx_writes_portions(node)	false
