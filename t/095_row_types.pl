@@ -179,8 +179,7 @@ unseen($add =~ s/ z / w /r, 'ALTER TYPE pair DROP ATTRIBUTE w');
 index_is_right('a field that came and went');
 
 # From 16 on, the server lets a field change if the index does not name its row type.
-my $has_icu =
-  sql("SELECT count(*) > 0 FROM pg_collation WHERE collprovider = 'i'") eq 't';
+my $has_icu = run("CREATE COLLATION probe (provider = icu, locale = 'und')") eq '';
 my %retypings = (
 	'the type of a field' =>
 	  [ '(as_row(a))', 'ALTER TYPE result ALTER ATTRIBUTE a TYPE numeric' ],
