@@ -62,6 +62,24 @@ like(
 	qr/Rows Removed by Index Recheck: 14/,
 	'the executor is left to recheck, which spares it a second fetch');
 
+# Such a scan starts no executor, and can see the rows of the running statement.
+for my $method (qw(btree fastbtree fasthash))
+{
+	is( $node->safe_psql(
+			'postgres', qq{
+			LOAD 'fasthash';
+			SET fasthash.accelerate_btree = on;
+			CREATE TEMP TABLE loading (k int);
+			CREATE INDEX loading_k ON loading USING $method (k);
+			INSERT INTO loading SELECT CASE WHEN g <= 100 THEN g
+				ELSE (SELECT -count(*) FROM scan('loading_k', '=(int, int)', 3, g - 1, 'self')) END
+			FROM generate_series(1, 101) g;
+			SELECT -min(k), (SELECT value > 80 FROM fasthash_activity() WHERE counter = 'batch_entries')
+			FROM loading}),
+		'1|t',
+		"a $method finds a row whose entry was in a batch");
+}
+
 # A subscriber looks for deleted rows by SnapshotAny.  Their TOAST data may have gone.
 my $long = "(SELECT string_agg(md5(g::text), '') FROM generate_series(1, 200) g)";
 my $scan_any = "SELECT scan('long_k', '=(text, text)', 3, $long, 'any')";

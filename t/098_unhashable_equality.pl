@@ -26,12 +26,14 @@ sub try_out
 sql('CREATE EXTENSION fasthash');
 
 # Like debversion: a hash class that tells equal spellings apart, and no HASHES.
+# The planner would inline an equality in SQL, and then use no index for it.
 sql(q{CREATE TYPE word;
 	  CREATE FUNCTION word_in(cstring) RETURNS word LANGUAGE internal IMMUTABLE STRICT AS 'textin';
 	  CREATE FUNCTION word_out(word) RETURNS cstring LANGUAGE internal IMMUTABLE STRICT AS 'textout';
 	  CREATE TYPE word (input = word_in, output = word_out, like = text);
 	  CREATE CAST (word AS text) WITHOUT FUNCTION AS IMPLICIT;
-	  CREATE FUNCTION word_eq(word, word) RETURNS bool IMMUTABLE RETURN lower($1::text) = lower($2::text);
+	  CREATE FUNCTION word_eq(word, word) RETURNS bool IMMUTABLE LANGUAGE plpgsql
+	  AS 'BEGIN RETURN lower($1::text) = lower($2::text); END';
 	  CREATE FUNCTION word_hash(word) RETURNS int IMMUTABLE RETURN hashtext($1::text COLLATE "C");
 	  CREATE FUNCTION sound_hash(word) RETURNS int IMMUTABLE RETURN hashtext(lower($1::text));
 	  CREATE OPERATOR = (leftarg = word, rightarg = word, function = word_eq);

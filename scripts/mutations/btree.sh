@@ -72,7 +72,7 @@ mutation idle-partition-stays-locked btree_accelerated btree/accelerate.c \
 	'relation_close(table, AccessShareLock);' 'relation_close(table, NoLock);'
 mutation copy-waits-for-partition 037 btree/accelerate.c \
 	'ConditionalLockRelationOid(relid, AccessShareLock)' '(LockRelationOid(relid, AccessShareLock), true)'
-mutation scan-misses-batch btree_accelerated btree/insert.c \
+mutation scan-misses-batch 058 btree/insert.c \
 	'if (unlikely(fx_flush_is_pending()))' 'if (false)'
 
 # Unique keys
