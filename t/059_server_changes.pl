@@ -88,19 +88,24 @@ if (query('SHOW server_version_num') < 190000)
 query(
 	'CREATE UNLOGGED TABLE unlogged (k int); CREATE INDEX unlogged_k ON unlogged USING fastbtree (k)'
 );
-for my $rows (5000, 300, 1)
+for my $load (
+	[ 'a first load', 5000, 'hashint4(g)' ],
+	[ 'a scattered batch', 300, 'hashint4(-g)' ],
+	[ 'a batch that splits one leaf', 1000, '-g' ],
+	[ 'a single entry', 1, '2147483647' ])
 {
+	my ($name, $rows, $key) = @$load;
+
 	is( query(
 			qq{
 			CREATE TEMP VIEW pages AS SELECT b, page, (page_header(page)).lsn
 			FROM generate_series(1, pg_relation_size('unlogged_k') / 8192 - 1) b, get_raw_page('unlogged_k', b) page;
 			CREATE TEMP TABLE before AS TABLE pages;
-			INSERT INTO unlogged SELECT CASE $rows WHEN 1 THEN 2147483647 ELSE hashint4(g + $rows * 10) END
-			FROM generate_series(1, $rows) g;
+			INSERT INTO unlogged SELECT $key FROM generate_series(1, $rows) g;
 			SELECT bool_and(pages.lsn > coalesce(before.lsn, '0/0')) FROM pages LEFT JOIN before USING (b)
 			WHERE substr(pages.page, 11) IS DISTINCT FROM substr(before.page, 11)}),
 		't',
-		"each page that $rows rows change has a new LSN");
+		"each page that $name changes has a new LSN");
 }
 
 # Run a script on each kind of index, and expect what it gives on a plain btree.
