@@ -86,9 +86,11 @@ for my $case (
 {
 	my ($workload, @names) = @$case;
 
+	# A load takes about a second, and a step's cost is the difference of two.
 	compare(
 		$workload,
 		[ 'no index', 'btree', 'btree batch_unique' ],
-		sub { measure_steps($_[0], @names) });
+		sub { measure_steps($_[0], @names) },
+		repeats => 5);
 }
 restart();
