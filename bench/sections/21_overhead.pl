@@ -15,7 +15,7 @@ use List::Util qw(pairkeys pairvalues);
 my ($rows, $singles) = (rows(1 / 100), rows(1 / 10_000));
 my $columns = four_indexes($rows);
 my @values =
-  sql_list(row_query(kinds_of($columns), $rows + 1, $rows + 2 * $singles + 10));
+  sql_list(row_query(kinds_of($columns), $rows + 1, $rows + 3 * $singles + 130));
 
 sub inserts
 {
@@ -24,6 +24,15 @@ sub inserts
 	return
 	  map { "EXECUTE add('" . join("', '", @values[ 4 * $_ .. 4 * $_ + 3 ]) . "')" }
 	  $first .. $first + $count - 1;
+}
+
+sub insert_twenty
+{
+	my ($first) = @_;
+
+	return
+	  "EXECUTE add_twenty('"
+	  . join("', '", @values[ 4 * $first .. 4 * $first + 79 ]) . "')";
 }
 
 # Return statements that insert $singles rows from the given one on, $size in each transaction.
@@ -43,7 +52,14 @@ my @workloads = (
 		map { 'EXECUTE change(' . $_ * int($rows / $singles) . ')' } 1 .. $singles
 	],
 	'transactions of one row' => [ $singles, transactions(0, 1) ],
-	'transactions of ten rows' => [ $singles, transactions($singles, 10) ]);
+	'transactions of ten rows' => [ $singles, transactions($singles, 10) ],
+
+	# Each index begins a batch, and gives it only four entries.
+	'transactions of one INSERT of twenty rows' => [
+		$singles,
+		map { ('BEGIN', insert_twenty(2 * $singles + 20 * $_), 'COMMIT') }
+		  0 .. $singles / 20 - 1
+	]);
 my %workloads = @workloads;
 
 sub count_contender
@@ -54,10 +70,14 @@ sub count_contender
 		@settings ? "LOAD 'fasthash'" : (),
 		map({ "SET $_" } @settings),
 		'PREPARE add AS INSERT INTO loaded VALUES ($1, $2, $3, $4)',
+		'PREPARE add_twenty AS INSERT INTO loaded VALUES '
+		  . join(', ',
+			map { sprintf '($%d, $%d, $%d, $%d)', 4 * $_ + 1 .. 4 * $_ + 4 } 0 .. 19),
 		'PREPARE change(int8) AS UPDATE loaded SET added = 1 WHERE k0 = $1',
 		"SELECT pg_prewarm(oid) FROM pg_class WHERE relname LIKE 'loaded%'",
 		'BEGIN',
-		inserts(2 * $singles, 10),
+		inserts(3 * $singles, 10),
+		map({ insert_twenty(3 * $singles + 10 + 20 * $_) } 0 .. 5),
 		map({ "EXECUTE change($_)" } 1 .. 10),
 		'COMMIT');
 	my @counts;

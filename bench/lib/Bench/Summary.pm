@@ -57,7 +57,7 @@ my @losses = (
 	[ 'Replaying those after a crash', partitions => 'crash recovery', '', 'fasthash', 'ns_per_row' ],
 	[ 'Temporary duplicates of a deferred key, 200 of each', deferred => 'temporary duplicates, by rows a key', 200, 'fasthash', 'ns_per_row' ],
 	[ 'A one-row `UPDATE`', overhead => 'one-row UPDATE', '', 'btree batch_scope', 'instructions_per_row' ],
-	(map { [ "Transactions of $_", overhead => "transactions of $_", '', 'btree batch_scope', 'instructions_per_row' ] } 'one row', 'ten rows'));
+	(map { [ "Transactions of $_", overhead => "transactions of $_", '', 'btree batch_scope', 'instructions_per_row' ] } 'one row', 'ten rows', 'one INSERT of twenty rows'));
 #>>>
 
 # The runs that are being summarized, and the keys of the figures that a table has shown.
@@ -114,11 +114,13 @@ sub spread
 	return ratio($run, @key) . $range . age($run, $key[0]);
 }
 
+# Return the time a row of the fastest repeat.  Other work on the machine only adds
+# time, and would swamp the difference between two medians.
 sub microseconds
 {
 	my ($run, $section, $workload, $contender) = @_;
 
-	return $run->value($section, $workload, '', $contender, 'ns_per_row') / 1000;
+	return min($run->samples($section, $workload, '', $contender, 'ns_per_row')) / 1000;
 }
 
 # Return a table, or if it has no rows the command that gives them.
@@ -196,8 +198,9 @@ sub typical_table
 			  [
 				$run->name,
 				$step,
-				(map { sprintf '%.1f', $_ } $bare, $added, @times),
+				(map { sprintf('%.1f', $_) =~ s/^-0\.0/0.0/r } $bare, $added, @times),
 				spread($run, @case, 'ns_per_row'),
+				ratio($run, typical => $step, '', 'no index', 'ns_per_row'),
 				sprintf('%.0f of 4', $run->value(@case, 'batched_per_row'))
 			  ];
 		}
@@ -212,6 +215,7 @@ sub typical_table
 			'Plain btrees',
 			'With the settings',
 			'Speed',
+			'With no btrees',
 			'Batched'
 		],
 		@rows);
